@@ -1,0 +1,5 @@
+"""`python -m fstgec`."""
+
+from fstgec.cli.main import main
+
+main()

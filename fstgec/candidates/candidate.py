@@ -1,0 +1,71 @@
+"""Possible edits, and what they cost before any language model has seen them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+type Features = tuple[tuple[str, float], ...]
+
+
+class Offer(NamedTuple):
+    """`words` may stand for `length` tokens, wherever those occur. `cost` prices the features."""
+
+    length: int
+    words: tuple[str, ...]
+    kind: str
+    features: Features
+    cost: float
+
+
+class Candidate(NamedTuple):
+    """An offer at one place in a sentence.
+
+    `cost` prices the features and leaves the penalty of the kind to P. `outlook` is the n-gram
+    models' guess at what the edit adds to the cost of the words after it, which guides pruning.
+    """
+
+    start: int
+    end: int
+    words: tuple[str, ...]
+    kind: str
+    features: Features = ()
+    cost: float = 0.0
+    outlook: float = 0.0
+
+
+@dataclass(frozen=True)
+class Prices:
+    """The penalty of each kind of edit and the weight of each feature."""
+
+    penalties: Mapping[str, float]
+    features: Mapping[str, float]
+
+    def penalty(self, kind: str) -> float:
+        return self.penalties.get(kind, self.penalties["default"])
+
+    def weigh(self, features: Features) -> float:
+        return sum(self.features.get(name, 0.0) * value for name, value in features)
+
+    def offer(self, length: int, words: Sequence[str], kind: str, **features: float) -> Offer:
+        """Return a priced offer. Underscores in the names of features stand for hyphens."""
+        features["length"] = len(words) - length
+        named = tuple(
+            (name.replace("_", "-"), float(value)) for name, value in features.items() if value
+        )
+        return Offer(length, tuple(words), kind, named, self.weigh(named))
+
+    def extend(self, offer: Offer, *features: tuple[str, float]) -> Offer:
+        """Return an offer with more features."""
+        return offer._replace(
+            features=offer.features + features, cost=offer.cost + self.weigh(features)
+        )
+
+
+def apply_candidates(words: Sequence[str], chosen: Iterable[Candidate]) -> list[str]:
+    """Return a sentence with edits made. They must be in order and not overlap."""
+    result: list[str] = []
+    at = 0
+    for candidate in chosen:
+        result += (*words[at : candidate.start], *candidate.words)
+        at = candidate.end
+    return [*result, *words[at:]]

@@ -1,0 +1,123 @@
+"""What is known about single words: whether they exist, how common they are, how they inflect."""
+
+import json
+import math
+import unicodedata
+import zipfile
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from fstgec.errors import ModelError
+
+VERSION = 1
+COMMON, LISTED, RARE, UNLISTED = 50, 70, 80, 99
+"""Levels are the sizes of the SCOWL lists: a word's level is the smallest list that has it."""
+
+
+class Entry(NamedTuple):
+    """A word's level, its count in the corpus, its induced class and -ln P(word | class)."""
+
+    level: int = UNLISTED
+    frequency: int = 0
+    word_class: str = ""
+    class_cost: float = 0.0
+
+
+class Paradigm(NamedTuple):
+    """The forms of one noun, verb or adjective, each with its tag: `(("base", "eat"), …)`."""
+
+    part_of_speech: str
+    forms: tuple[tuple[str, str], ...]
+
+
+def shape(word: str) -> str:
+    """Return the name under which n-gram models of ours pool the rare words that look alike."""
+    if word[:1].isdigit():
+        return "<number>"
+    if word[:1].isupper():
+        return "<name>"
+    return "<compound>" if "-" in word else "<word>"
+
+
+class Lexicon:
+    """A word list with counts, classes, inflections and first sounds. See docs/training.md."""
+
+    def __init__(self, words: str, inflections: str, sounds: Mapping[str, bool]) -> None:
+        # Rows are parsed when asked for, which keeps start-up short.
+        self._rows = dict(row.split("\t", 1) for row in words.splitlines())
+        self._inflections = inflections
+        self._sounds = sounds
+        self.entry = lru_cache(maxsize=1 << 16)(self._entry)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            with zipfile.ZipFile(path) as archive:
+                header = json.loads(archive.read("lexicon.json"))
+                if header["version"] != VERSION:
+                    raise ModelError(f"{path}: lexicon version {header['version']} is unknown")
+                words, inflections = archive.read("words.tsv"), archive.read("inflections.tsv")
+                return cls(words.decode(), inflections.decode(), header["starts_with_vowel"])
+        except (OSError, KeyError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+            raise ModelError(f"{path}: cannot read the lexicon: {error}") from error
+
+    def _entry(self, word: str) -> Entry:
+        if (row := self._rows.get(word)) is None:
+            return Entry()
+        level, frequency, word_class, class_cost = row.split("\t")
+        return Entry(int(level), int(frequency), word_class, float(class_cost or 0))
+
+    def level(self, word: str) -> int:
+        """Return a word's level, as written or as the capitalised form of a listed word."""
+        return min(self.entry(word).level, self.entry(word.lower()).level)
+
+    def log_frequency(self, word: str) -> float:
+        return math.log1p(max(self.entry(word).frequency, self.entry(word.lower()).frequency))
+
+    def classify(self, word: str) -> Entry:
+        """Return the entry that gives a word its class: its own, or that of its shape."""
+        entry = self.entry(word)
+        return entry if entry.word_class else self.entry(shape(word))
+
+    def listed(self, level: int) -> Iterable[str]:
+        """Yield the words up to a level. Those that are not common must occur in the corpus."""
+        for word, row in self._rows.items():
+            own = int(row[:2])
+            if own <= min(level, 35) or (own <= level and row[3] != "0"):
+                yield word
+
+    def paradigms(self, word: str) -> list[Paradigm]:
+        """Return the paradigms in which a word is one of the forms."""
+        found = []
+        for row in self._paradigm_rows.get(word, ()):
+            part_of_speech, *cells = row.split("\t")
+            pairs = (cell.partition("=") for cell in cells)
+            found.append(Paradigm(part_of_speech, tuple((tag, form) for tag, _, form in pairs)))
+        return found
+
+    @cached_property
+    def _paradigm_rows(self) -> dict[str, list[str]]:
+        rows = defaultdict(list)
+        for row in self._inflections.splitlines():
+            for form in {cell.partition("=")[2] for cell in row.split("\t")[1:]}:
+                rows[form].append(row)
+        return rows
+
+    def starts_with_vowel(self, word: str) -> bool | None:
+        """Is this word said with a vowel first? None if usage is divided or unknown."""
+        key = sound_key(word)
+        for length in range(len(key), 0, -1):
+            if key[:length] in self._sounds:
+                return self._sounds[key[:length]]
+        return None
+
+
+def sound_key(word: str) -> str:
+    """Return the start of a word, upper case if it is likely to be spelt out letter by letter."""
+    word = unicodedata.normalize("NFD", word).partition("-")[0]
+    spelt_out = len(word) == 1 or not word[1:2].islower()
+    return (word.upper() if spelt_out else word.lower())[:8] + "$"

@@ -1,0 +1,139 @@
+"""Choosing, with the n-gram models alone, the candidates that are worth an arc of E."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from fstgec.candidates.candidate import Candidate, Features, Offer, Prices
+from fstgec.candidates.lexicon import LISTED, Lexicon
+from fstgec.candidates.proposer import Proposer, first_word
+from fstgec.ngram import NgramModel, Reading
+from fstgec.text.spacing import CLINGS_LEFT, CLINGS_RIGHT, touch
+
+_SPELLINGS = 4
+_BUILD_ON = {"agreement", "capital", "noun-number", "tense", "verb-form", "word-form"}
+_PER_WORD = 6
+_PER_RUN = 8
+"""Words written without a space between them multiply their candidates in T."""
+_WORD_SHARE, _CLASS_SHARE = 0.45, 0.45
+"""A neural model's cost of an edit, as predicted from those of the two n-gram models."""
+_DISAGREEMENT = 4.0
+"""The class model is not asked if it would have to differ this much from the word model."""
+
+type Rated = tuple[float, Candidate]
+
+
+@dataclass(frozen=True)
+class Screen:
+    """Keeps an offer if the whole system is expected to reject it by less than a margin."""
+
+    proposer: Proposer
+    prices: Prices
+    lexicon: Lexicon
+    words: NgramModel
+    classes: NgramModel
+    ngram_weight: float
+    neural_weight: float
+
+    def candidates(self, words: tuple[str, ...], opens: bool, margin: float) -> list[Candidate]:
+        """Return a sentence's candidates, in order. No two make the same change."""
+        rated: list[Rated] = []
+        readings = Reading(self.words, words), Reading(self.classes, words)
+        respelt: dict[int, Candidate] = {}
+        for at in range(len(words)):
+            if offers := self.proposer.spellings(words, at, opens):
+                # The n-gram models know neither word well, so the neural ones get more say.
+                wide = margin * (1 + self.neural_weight)
+                best = self._rate(readings, words, at, offers, wide)[:_SPELLINGS]
+                rated += best
+                if best and best[0][0] < 0 and len(best[0][1].words) == 1:
+                    respelt[at] = best[0][1]
+        if respelt:
+            words = tuple(
+                respelt[at].words[0] if at in respelt else w for at, w in enumerate(words)
+            )
+            readings = Reading(self.words, words), Reading(self.classes, words)
+        for at in range(len(words)):
+            offers = self.proposer.others(words, at, opens)
+            for estimate, found in self._rate(readings, words, at, offers, margin)[:_PER_WORD]:
+                bases = [respelt[i] for i in range(found.start, found.end) if i in respelt]
+                if not bases:
+                    rated.append((estimate, found))
+                elif found.kind in _BUILD_ON and found.end - found.start == len(found.words) == 1:
+                    rated.append((estimate, self._built_on(bases[0], found)))
+        return sorted(self._distinct(words, rated))
+
+    def _rate(
+        self,
+        readings: tuple[Reading, Reading],
+        words: Sequence[str],
+        at: int,
+        offers: Sequence[Offer],
+        margin: float,
+    ) -> list[Rated]:
+        """Return the offers within the margin, best first."""
+        word_change, class_change = readings[0].change, readings[1].change
+        penalty = self.prices.penalty
+        class_price = self.prices.features["classes"]
+        word_weight = self.ngram_weight + _WORD_SHARE * self.neural_weight
+        class_weight = class_price + _CLASS_SHARE * self.neural_weight
+        rated = []
+        for length, new, kind, features, cost in offers:
+            end = at + length
+            word_own, word_after = word_change(at, end, new)
+            estimate = penalty(kind) + cost + word_weight * (by_word := word_own + word_after)
+            if estimate + class_weight * (by_word / 2 - _DISAGREEMENT) > margin:
+                continue
+            class_own, class_after = class_change(at, end, new)
+            by_class = class_own + class_after
+            estimate += class_weight * by_class
+            if estimate < margin:
+                context = self._context(words, at, end)
+                if rarity := self.words.rarity(new) - self.words.rarity(words[at:end]):
+                    context += (("rarity", rarity),)
+                price = self.prices.weigh(context)
+                estimate += price - self.ngram_weight * rarity
+                cost += price + class_price * by_class
+                outlook = _WORD_SHARE * word_after + _CLASS_SHARE * class_after
+                features = (*features, *context, ("classes", by_class))
+                rated.append((estimate, Candidate(at, end, new, kind, features, cost, outlook)))
+        return sorted(pair for pair in rated if pair[0] < margin)
+
+    def _context(self, words: Sequence[str], start: int, end: int) -> Features:
+        """Models judge poorly beside names and strange tokens."""
+        features = []
+        for at in (start - 1, end):
+            word = words[at] if 0 <= at < len(words) else "."
+            if word in CLINGS_LEFT or word in CLINGS_RIGHT:
+                continue
+            if word[0].isupper() and word != "I" and at != first_word(words):
+                features.append(("beside-name", 1.0))
+            elif self.lexicon.level(word) > LISTED:
+                features.append(("beside-unknown", 1.0))
+        return tuple(features)
+
+    def _built_on(self, spelling: Candidate, other: Candidate) -> Candidate:
+        """Return the edit that respells a word and then changes it again."""
+        second = (("second-edit", 1.0),)
+        classes = tuple(feature for feature in other.features if feature[0] == "classes")
+        return spelling._replace(
+            words=other.words,
+            features=spelling.features + second + classes,
+            cost=spelling.cost + self.prices.weigh(second + classes),
+            outlook=spelling.outlook + other.outlook,
+        )
+
+    def _distinct(self, words: Sequence[str], rated: list[Rated]) -> Iterator[Candidate]:
+        """Yield the cheapest way to make each change, and a limited number in each run."""
+        cheapest: dict[tuple[object, ...], tuple[float, Rated]] = {}
+        for pair in rated:
+            price = self.prices.penalty(pair[1].kind) + pair[1].cost
+            if pair[1][:3] not in cheapest or price < cheapest[pair[1][:3]][0]:
+                cheapest[pair[1][:3]] = price, pair
+        runs = [0]
+        for left, right in zip(words, words[1:], strict=False):
+            runs.append(runs[-1] + (not touch(left, right)))
+        taken = [0] * len(runs)
+        for _, candidate in sorted(pair for _, pair in cheapest.values()):
+            taken[runs[candidate.start]] += 1
+            if taken[runs[candidate.start]] <= _PER_RUN:
+                yield candidate

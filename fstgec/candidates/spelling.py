@@ -1,0 +1,120 @@
+"""What a doubtful word may have been meant as: a near word, or two words."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from functools import cached_property, lru_cache
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from fstgec.candidates.candidate import Offer, Prices
+from fstgec.candidates.distance import distance
+from fstgec.candidates.inflection import regularised
+from fstgec.candidates.lexicon import COMMON, LISTED, RARE, Lexicon
+from fstgec.text.tokens import split_words
+
+_NEAREST = 10
+_MAX_LETTERS = 24
+_PREFIX = re.compile("un|non|in|im|ir|dis|mis|de|re|pre|sub|co|eco|bio|tri|bi")
+"""Adding or dropping one of these changes the meaning, not the spelling."""
+
+
+class Speller:
+    """Offers for words that the lexicon lacks or lists as rare. `dictionary` adds the user's."""
+
+    def __init__(self, lexicon: Lexicon, prices: Prices, dictionary: Collection[str]) -> None:
+        self._lexicon, self._prices = lexicon, prices
+        self._dictionary = {word.lower(): word for word in sorted(dictionary)}
+        self.offers = lru_cache(maxsize=1 << 15)(self._offers)
+
+    def is_users(self, word: str) -> bool:
+        return word.lower() in self._dictionary
+
+    def _offers(self, word: str) -> tuple[Offer, ...]:
+        """Return the offers for a word, in lower case unless they are names."""
+        lexicon, lower = self._lexicon, word.lower()
+        level = lexicon.level(word)
+        if level <= COMMON or self.is_users(word) or not 1 < len(word) <= _MAX_LETTERS:
+            return ()
+        if self._lacks_capitals(lower):
+            return ()
+        # A word list alone cannot tell a rare word from a typo, so each doubt has its price.
+        doubts = {
+            "listed": level <= LISTED,
+            "barely_listed": level == RARE,
+            "attested": lexicon.log_frequency(word),
+            "short": max(0, 6 - len(word)),
+        }
+        offers = [
+            self._prices.offer(1, [form], "inflection", **doubts)
+            for form in regularised(lower, lexicon)
+        ]
+        offers += [
+            self._prices.offer(
+                1,
+                split_words(near),
+                "spelling",
+                distance=slips,
+                relative_distance=5 * slips / len(word),
+                spelling_frequency=self._frequency(near) - 6,
+                to_name=not near.islower() and word.islower(),
+                **doubts,
+            )
+            for near, slips in self._near(lower)
+            if not _PREFIX.fullmatch(lower.removesuffix(near))
+            and not _PREFIX.fullmatch(near.removesuffix(lower))
+        ]
+        offers += [self._prices.offer(1, pair, "split", **doubts) for pair in self._halves(lower)]
+        return tuple(offers)
+
+    def _lacks_capitals(self, word: str) -> bool:
+        """Is this a known name or acronym in lower case? A short one may as well be a typo."""
+        forms = word.title(), word.upper(), word[0] + word[1:].title()
+        entries = map(self._lexicon.entry, forms)
+        return len(word) > 4 and any(e.level <= LISTED and e.frequency >= 50 for e in entries)
+
+    def _frequency(self, word: str) -> float:
+        """The corpus counts a contraction's two tokens apart."""
+        parts = split_words(word) if "'" in word else [word]
+        return min(map(self._lexicon.log_frequency, parts)) - (len(parts) - 1)
+
+    def _near(self, word: str) -> list[tuple[str, float]]:
+        reach = 1 if len(word) < 4 else 2 if len(word) < 8 else 3
+        hits = []
+        for length in range(len(word) - reach, len(word) + reach + 1):
+            keys, targets = self._targets.get(length, ([], []))
+            found = process.extract(word, keys, scorer=OSA.distance, score_cutoff=reach, limit=None)
+            hits += [(steps, targets[index]) for _, steps, index in found if steps]
+        frequency = self._frequency
+        hits.sort(key=lambda hit: 5 * hit[0] - frequency(hit[1]))
+        near = [(target, distance(word, target.lower())) for _, target in hits[: 3 * _NEAREST]]
+        near.sort(key=lambda hit: 5 * hit[1] - frequency(hit[0]))
+        return near[:_NEAREST]
+
+    def _halves(self, word: str) -> Iterator[tuple[str, str]]:
+        for cut in range(1, len(word) - 1):
+            halves = ("I" if word[:cut] == "i" else word[:cut]), word[cut:]
+            entries = [self._lexicon.entry(half) for half in halves]
+            # Two nouns run together are more often a term than a slip: ask for a function word.
+            is_common = all(entry.level <= 20 for entry in entries)
+            if is_common and max(entry.frequency for entry in entries) > self._function_word:
+                yield halves
+
+    @cached_property
+    def _function_word(self) -> float:
+        return self._lexicon.entry("the").frequency / 200
+
+    @cached_property
+    def _targets(self) -> dict[int, tuple[list[str], list[str]]]:
+        """The words that may be offered, by length: in lower case, and as they are written."""
+        lexicon = self._lexicon
+        spellings = {}
+        for word in lexicon.listed(60):
+            if word.islower() or (word.istitle() and lexicon.entry(word).frequency >= 50):
+                spellings[word.lower()] = word  # Lower case sorts last, and so wins.
+        targets: defaultdict[int, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+        for key, word in (spellings | self._dictionary).items():
+            targets[len(key)][0].append(key)
+            targets[len(key)][1].append(word)
+        return dict(targets)

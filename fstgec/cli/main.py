@@ -1,0 +1,43 @@
+"""The entry point. Commands import the library when they run, which keeps start-up short."""
+
+import sys
+from typing import Annotated
+
+from typer import Exit, Option, Typer
+
+from fstgec import __version__
+from fstgec.cli import evaluate, options, train
+from fstgec.cli.correct import correct
+from fstgec.cli.tune import tune
+from fstgec.errors import FstgecError
+
+app = Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(correct)
+app.command()(tune)
+app.add_typer(evaluate.app, name="evaluate")
+app.add_typer(train.app, name="train")
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"fstgec {__version__}")
+        raise Exit
+
+
+@app.callback()
+def _top(version: Annotated[bool, Option("--version", callback=_version)] = False) -> None:
+    """Correct the grammar and spelling of English."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="fstgec")
+    except (FstgecError, OSError) as error:
+        options.complain(error)
+        sys.exit(options.FAILED)

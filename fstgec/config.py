@@ -1,0 +1,212 @@
+"""Presets and users' TOML configs. docs/configuration.md lists the keys."""
+
+import difflib
+import math
+import tomllib
+from collections.abc import Callable, Collection, Mapping
+from copy import deepcopy
+from dataclasses import MISSING, dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+from fstgec.candidates.sets import grammar_files
+from fstgec.errors import ConfigError
+from fstgec.files import decode, read_bytes
+
+VERSION = 1
+DEFAULT_PRESET = "neural"
+PRESETS = Path(__file__).parent / "presets"
+
+type Table = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class NgramSettings:
+    model: Path
+    weight: float
+    classes: Path
+
+
+@dataclass(frozen=True)
+class ScorerSettings:
+    model: str
+    weight: float = 1.0
+    prompt: str = ""
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    screen: float
+    beam: int
+    margin: float
+    window: int
+    exact: bool
+    batch: int
+    precision: Literal["auto", "fp32", "bf16"]
+
+
+@dataclass(frozen=True)
+class DocumentSettings:
+    surcharge: float
+    strong: float
+    rate: float
+    prior_edits: float
+    prior_words: float
+
+
+@dataclass(frozen=True)
+class ConfidenceSettings:
+    slope: float
+    offset: float
+
+
+@dataclass(frozen=True)
+class Config:
+    """Every setting of a pipeline."""
+
+    lexicon: Path
+    grammars: tuple[Path, ...]
+    ngram: NgramSettings
+    scorers: tuple[ScorerSettings, ...]
+    search: SearchSettings
+    document: DocumentSettings
+    confidence: ConfidenceSettings
+    penalties: dict[str, float]
+    features: dict[str, float]
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in PRESETS.glob("*.toml") if path.stem != "base")
+
+
+def load_config(config: str | Path | None = None, preset: str | None = None) -> Config:
+    """Return a preset by name, or a file's settings on top of its preset or of `preset`."""
+    own = read_overrides(config, preset)
+    table = _preset(own.pop("preset"))
+    try:
+        loaded: Config = _convert(Config, merged(table, own), "")
+        kinds = {*table["penalties"], *grammar_files(loaded.grammars)}
+        _check_keys(loaded.penalties, kinds, "penalties.")
+        edits = {
+            f"{kind}-{end}" for kind in kinds for end in ("insertion", "deletion", "frequency")
+        }
+        _check_keys(loaded.features, {*table["features"], *edits}, "features.")
+    except ConfigError as error:
+        raise ConfigError(f"{config}: {error}") from None
+    return loaded
+
+
+def read_overrides(config: str | Path | None, preset: str | None = None) -> Table:
+    """Return the keys that a config sets, with paths made absolute. `preset` is always one."""
+    if config is None or (isinstance(config, str) and not config.endswith(".toml")):
+        return {"preset": config or preset or DEFAULT_PRESET}
+    table = _read(Path(config))
+    if preset and table.get("preset", preset) != preset:
+        raise ConfigError(f"{config} is built on the preset {table['preset']}, not on {preset}")
+    return {"preset": preset or DEFAULT_PRESET} | table
+
+
+def merged(base: Table, overrides: Table) -> Table:
+    """Return `base` with keys overridden. Tables are merged; lists are replaced."""
+    return base | {
+        key: merged(base[key], value)
+        if isinstance(value, dict) and isinstance(base.get(key), dict)
+        else value
+        for key, value in overrides.items()
+    }
+
+
+def as_toml(table: Table, folder: Path) -> str:
+    """Return a config to store in a folder. Paths below it are relative, so they move with it."""
+    import tomli_w
+
+    def shorten(path: str) -> str:
+        inside = Path(path).is_relative_to(folder.absolute())
+        return str(Path(path).relative_to(folder.absolute())) if inside else path
+
+    return tomli_w.dumps({"version": VERSION} | _with_paths(deepcopy(table), shorten))
+
+
+def _preset(name: object) -> Table:
+    if name not in preset_names():
+        raise ConfigError(f"unknown preset {name!r}; the presets are {', '.join(preset_names())}")
+    return merged(_read(PRESETS / "base.toml"), _read(PRESETS / f"{name}.toml"))
+
+
+def _read(path: Path) -> Table:
+    try:
+        table = tomllib.loads(decode(read_bytes(path), path).removeprefix("\ufeff"))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise ConfigError(f"{path}: not TOML: {error}") from error
+    if (version := table.pop("version", VERSION)) != VERSION:
+        raise ConfigError(f"{path}: config version {version!r} is unknown; this reads {VERSION}")
+    folder = path.parent.absolute()
+    return _with_paths(table, lambda name: str(folder / Path(name).expanduser()))
+
+
+def _with_paths(table: Table, change: Callable[[str], str]) -> Table:
+    """Change each path in a config, leaving values of the wrong type to be reported later."""
+
+    def changed(value: object) -> object:
+        return change(value) if isinstance(value, str) else value
+
+    for holder, keys in ((table, ["lexicon"]), (table.get("ngram"), ["model", "classes"])):
+        if isinstance(holder, dict):
+            holder.update({key: changed(holder[key]) for key in keys if key in holder})
+    if isinstance(table.get("grammars"), list):
+        table["grammars"] = [*map(changed, table["grammars"])]
+    for scorer in table["scorers"] if isinstance(table.get("scorers"), list) else ():
+        # A scorer's model is a folder if there is one, and otherwise a name on the hub.
+        if isinstance(scorer, dict) and isinstance(model := scorer.get("model"), str):
+            if Path(model).is_absolute() or Path(change(model)).is_dir():
+                scorer["model"] = change(model)
+    return table
+
+
+def _check_keys(table: Mapping[str, Any], known: Collection[str], prefix: str) -> None:
+    for key in table:
+        if key not in known:
+            close = difflib.get_close_matches(key, known, 1)
+            hint = f"did you mean `{close[0]}`?" if close else f"known: {', '.join(sorted(known))}"
+            raise ConfigError(f"unknown key `{prefix}{key}`; {hint}")
+
+
+def _convert(wanted: Any, value: Any, key: str) -> Any:
+    """Return a TOML value as the type that a settings class declares for it."""
+
+    def need(holds: bool, what: str) -> None:
+        if not holds:
+            raise ConfigError(f"`{key}` must be {what}, not {value!r}")
+
+    prefix, origin, arguments = f"{key}." if key else "", get_origin(wanted), get_args(wanted)
+    if isinstance(wanted, type) and is_dataclass(wanted):
+        need(isinstance(value, dict), "a table")
+        types = {field.name: field.type for field in fields(wanted)}
+        _check_keys(value, types, prefix)
+        for field in fields(wanted):
+            if field.name not in value and field.default is MISSING:
+                raise ConfigError(f"`{prefix}{field.name}` is missing")
+        return wanted(**{name: _convert(types[name], value[name], prefix + name) for name in value})
+    if origin is dict:
+        need(isinstance(value, dict), "a table")
+        return {name: _convert(arguments[1], item, prefix + name) for name, item in value.items()}
+    if origin is tuple:
+        need(isinstance(value, list), "a list")
+        return tuple(_convert(arguments[0], item, key) for item in value)
+    if origin is Literal:
+        need(value in arguments, "one of " + ", ".join(arguments))
+    elif wanted is float:
+        need(type(value) in (int, float), "a number")
+        may_be_infinite = key.startswith("penalties.") or key in ("search.screen", "search.margin")
+        need(abs(value) < 1e9 or (may_be_infinite and value == math.inf), "a finite number")
+        is_signed = key.startswith(("penalties.", "features.")) or key == "confidence.offset"
+        need(is_signed or value >= 0, "zero or more")
+        return float(value)
+    elif wanted is int:
+        need(type(value) is int and value > 0, "a whole number above zero")
+    elif wanted is bool:
+        need(isinstance(value, bool), "true or false")
+    else:
+        need(isinstance(value, str), "a string")
+        return wanted(value)
+    return value

@@ -1,0 +1,80 @@
+"""Any Hugging Face causal language model as a scorer, through transformers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers.utils import logging
+
+from fstgec.decode.scorer import ROOT, PrefixTree
+from fstgec.errors import ModelError
+
+_TOKENS_PER_CALL = 1024
+
+
+class PlainScorer:
+    """Runs each new branch of a tree from the start, which asks nothing of the architecture."""
+
+    def __init__(self, folder: Path, prompt: str, device: torch.device, dtype: torch.dtype) -> None:
+        logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        self._tokenizer: Any = AutoTokenizer.from_pretrained(
+            folder, split_special_tokens=True, trust_remote_code=False
+        )
+        model: Any = AutoModelForCausalLM.from_pretrained(
+            folder, dtype=dtype, use_safetensors=True, trust_remote_code=False
+        )
+        self._model, self._device = model.to(device).eval(), device
+        starts = self._tokenizer.bos_token_id, self._tokenizer.eos_token_id
+        if (start := next((piece for piece in starts if piece is not None), None)) is None:
+            raise ModelError(f"{folder}: the tokenizer has no token to start a text with")
+        self._prompt = [start, *self.encode(prompt)]
+
+    def encode(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text, add_special_tokens=False))
+
+    def piece_name(self, piece: int) -> str:
+        return str(self._tokenizer.convert_ids_to_tokens(piece))
+
+    @torch.inference_mode()
+    def score(self, sources: Sequence[str], trees: Sequence[PrefixTree]) -> list[list[float]]:
+        branches = []
+        for tree in trees:
+            tree.memo = tree.memo or []
+            children: dict[int, list[int]] = {}
+            for node in range(len(tree.memo), len(tree.pieces)):
+                children.setdefault(tree.parents[node], []).append(node)
+                tree.memo.append(0.0)
+            # The path to the last parent answers for all the parents on it.
+            while children:
+                path = [ROOT, *tree.path(max(children))]
+                branches.append((tree, path, [children.pop(node, []) for node in path]))
+        branches.sort(key=lambda branch: len(branch[1]))
+        while branches:
+            size = max(1, _TOKENS_PER_CALL // (len(self._prompt) + len(branches[-1][1])))
+            self._run(branches[-size:])
+            del branches[-size:]
+        return [tree.memo for tree in trees]
+
+    def _run(self, branches: Sequence[tuple[PrefixTree, list[int], list[list[int]]]]) -> None:
+        rows = [
+            self._prompt + [tree.pieces[node] for node in path[1:]] for tree, path, _ in branches
+        ]
+        width = max(map(len, rows))
+        if width > getattr(self._model.config, "max_position_embeddings", width):
+            raise ModelError(f"a sentence of {width} pieces is longer than the model can read")
+        # Padding on the right cannot reach the positions before it, so no mask is needed.
+        pieces = torch.tensor(
+            [row + row[:1] * (width - len(row)) for row in rows], device=self._device
+        )
+        mask = torch.ones_like(pieces)
+        logits = self._model(input_ids=pieces, attention_mask=mask, use_cache=False).logits
+        for row, (tree, _, children) in zip(logits, branches, strict=True):
+            for at, nodes in enumerate(children, len(self._prompt) - 1):
+                if nodes:
+                    scores = row[at].float().log_softmax(0)[[tree.pieces[node] for node in nodes]]
+                    for node, score in zip(nodes, scores.tolist(), strict=True):
+                        tree.memo[node] = score

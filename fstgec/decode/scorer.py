@@ -1,0 +1,57 @@
+"""What the decoder asks of a member of the ensemble."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+ROOT = -1
+
+
+class PrefixTree:
+    """The beginnings of one sentence's hypotheses, in one member's pieces.
+
+    Node `n` is the piece `pieces[n]` after node `parents[n]`, or at the start if that is `ROOT`.
+    Parents come before their children. The decoder asks again whenever it has added nodes;
+    `memo` is the scorer's, to keep its work on this tree in.
+    """
+
+    def __init__(self) -> None:
+        self.pieces: list[int] = []
+        self.parents: list[int] = []
+        self.memo: Any = None
+        self._nodes: dict[tuple[int, int], int] = {}
+
+    def child(self, parent: int, piece: int) -> int:
+        """Return the node of a piece after a node, adding it if it is new."""
+        if (node := self._nodes.get((parent, piece))) is None:
+            node = self._nodes[parent, piece] = len(self.pieces)
+            self.pieces.append(piece)
+            self.parents.append(parent)
+        return node
+
+    def path(self, node: int) -> list[int]:
+        """Return the nodes from the start to this one."""
+        nodes = []
+        while node != ROOT:
+            nodes.append(node)
+            node = self.parents[node]
+        return nodes[::-1]
+
+
+class Scorer(Protocol):
+    """A model of text. It keeps no state between calls."""
+
+    def encode(self, text: str) -> list[int]:
+        """Return the pieces of a text. No text may turn into a special token."""
+        ...
+
+    def piece_name(self, piece: int) -> str:
+        """Return a piece's name, for symbol tables."""
+        ...
+
+    def score(
+        self, sources: Sequence[str], trees: Sequence[PrefixTree]
+    ) -> Sequence[Sequence[float]]:
+        """Return, for each tree, the natural log-probability of each node after its parents."""
+        ...

@@ -1,0 +1,1 @@
+"""Metrics. Each is counts per sentence plus a function of their sum."""

@@ -1,0 +1,1 @@
+"""The transducers I, E, P, L and T, and their composition."""

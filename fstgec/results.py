@@ -1,0 +1,44 @@
+"""What a pipeline returns."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """`original`, which is `text[start:end]` of the input, becomes `replacement`.
+
+    `confidence` estimates the probability that the edit is right.
+    """
+
+    start: int
+    end: int
+    original: str
+    replacement: str
+    kind: str
+    confidence: float
+
+
+@dataclass(frozen=True, slots=True)
+class Correction:
+    """The corrected text, and the edits that made it, in order."""
+
+    text: str
+    edits: tuple[Edit, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Hypothesis(Correction):
+    """One of the best corrections. `features` are its weighted costs, which add up to `cost`."""
+
+    cost: float
+    features: Mapping[str, float]
+
+
+def apply_edits(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = None) -> str:
+    """Return `text[start:end]` with edits made. They must be in order and not overlap."""
+    parts = []
+    for edit in edits:
+        parts += text[start : edit.start], edit.replacement
+        start = edit.end
+    return "".join([*parts, text[start:end]])

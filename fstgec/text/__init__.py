@@ -1,0 +1,1 @@
+"""Documents, sentences, tokens and the way back from token edits to characters."""

@@ -1,0 +1,90 @@
+"""From changes of tokens to changes of characters, touching nothing else."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from fstgec.results import Edit
+from fstgec.text.spacing import CLINGS_LEFT, detokenize, plain
+from fstgec.text.tokens import Token
+
+_BREAK = re.compile(r"[ \t]*[\r\n\v\f\x85\u2028\u2029].*", re.DOTALL)
+
+
+class Change(NamedTuple):
+    """Tokens `start` to `end` become `words`."""
+
+    start: int
+    end: int
+    words: tuple[str, ...]
+    kind: str
+    confidence: float
+
+
+class Rewriter:
+    """Writes changes in the style of one text: its apostrophes, spaces and line breaks."""
+
+    def __init__(self, text: str, tokenized: bool) -> None:
+        self._text, self._tokenized = text, tokenized
+        self._apostrophe = "’" if text.count("’") > text.count("'") else "'"
+
+    def edits(self, tokens: Sequence[Token], changes: Iterable[Change]) -> Iterator[Edit]:
+        """Yield the edits for one sentence's changes, which are in order."""
+        done = 0
+        for change in changes:
+            if change.start == change.end:
+                start, end, new = self._insert(tokens, change)
+            elif change.words:
+                start, end, new = self._replace(tokens, change)
+            else:
+                start, end, new = self._delete(tokens, change)
+            start = min(max(start, done), end)
+            done = end
+            yield Edit(start, end, self._text[start:end], new, change.kind, change.confidence)
+
+    def _spell(self, words: Sequence[str]) -> str:
+        text = " ".join(map(plain, words)) if self._tokenized else detokenize(words)
+        return text.replace("'", self._apostrophe)
+
+    def _clings(self, word: str) -> bool:
+        return word in CLINGS_LEFT and not self._tokenized
+
+    def _insert(self, tokens: Sequence[Token], change: Change) -> tuple[int, int, str]:
+        at, new = change.start, self._spell(change.words)
+        if at and self._clings(change.words[0]):
+            return tokens[at - 1].end, tokens[at - 1].end, new
+        if at == len(tokens) or (at and self._clings(tokens[at].word)):
+            return tokens[at - 1].end, tokens[at - 1].end, " " + new
+        return tokens[at].start, tokens[at].start, new + " "
+
+    def _replace(self, tokens: Sequence[Token], change: Change) -> tuple[int, int, str]:
+        old = tokens[change.start : change.end]
+        start, end, new = old[0].start, old[-1].end, self._spell(change.words)
+        gaps = (
+            self._text[left.end : right.start] for left, right in zip(old, old[1:], strict=False)
+        )
+        wrap = next((gap for gap in gaps if _BREAK.match(gap)), None)
+        if wrap is None:
+            return start, end, new
+        # The line break stays: between the new words, or else in place of the next space.
+        if " " in new:
+            return start, end, new.replace(" ", wrap, 1)
+        following = tokens[change.end].start if change.end < len(tokens) else end
+        if self._text[end:following] == " " and not self._clings(tokens[change.end].word):
+            return start, following, new + wrap
+        return start, end, wrap + new
+
+    def _delete(self, tokens: Sequence[Token], change: Change) -> tuple[int, int, str]:
+        text, first, last = self._text, tokens[change.start], tokens[change.end - 1]
+        left = tokens[change.start - 1].end if change.start else first.start
+        right = tokens[change.end].start if change.end < len(tokens) else last.end
+        before, after = text[left : first.start], text[last.end : right]
+        inner = _BREAK.search(text[first.start : last.end])
+        kept = inner[0][: len(inner[0]) - len(inner[0].lstrip())] if inner else ""
+        if self._clings(first.word) and not before:
+            return first.start, last.end, kept
+        if after and not _BREAK.match(after):
+            return first.start, right, kept
+        if before and not _BREAK.match(before):
+            return left, last.end, kept
+        return first.start, last.end, kept
