@@ -2,7 +2,6 @@
 
 import gzip
 import lzma
-import os
 import secrets
 import shutil
 import zlib
@@ -69,7 +68,7 @@ def replacing(path: Path) -> Iterator[Path]:
         if target.exists():
             shutil.copymode(target, scratch)
         yield scratch
-        os.replace(scratch, target)
+        scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)
 

@@ -217,7 +217,7 @@ def _hypotheses(
 ) -> list[Hypothesis]:
     """Return the best corrections of a span, from the options of the sentences in it."""
     found = []
-    for choice in cheapest_choices([options for _, options in lists], count):
+    for choice in cheapest_choices([each for _, each in lists], count):
         edits: list[Edit] = []
         features: Counter[str] = Counter()
         for (sentence, _), option in zip(lists, choice, strict=True):

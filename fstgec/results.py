@@ -37,7 +37,7 @@ class Hypothesis(Correction):
 
 def apply_edits(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = None) -> str:
     """Return `text[start:end]` with edits made. They must be in order and not overlap."""
-    parts = []
+    parts: list[str] = []
     for edit in edits:
         parts += text[start : edit.start], edit.replacement
         start = edit.end

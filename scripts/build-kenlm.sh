@@ -8,6 +8,6 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 "$venv/bin/pip" download --quiet --no-deps --no-binary kenlm kenlm==0.3.0
 tar -xf kenlm-*.tar.gz --strip-components=1
-cmake -B out -DCMAKE_BUILD_TYPE=Release >/dev/null
+cmake -B out -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS=-w >/dev/null
 cmake --build out --parallel "$(nproc)" --target lmplz build_binary >/dev/null
 cp out/bin/lmplz out/bin/build_binary "$venv/bin/"

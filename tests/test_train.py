@@ -71,7 +71,7 @@ def as_m2(source, target):
 @pytest.mark.parametrize("name", ["dev.m2", "dev.src"])
 def test_tuning_learns_to_leave_alone_what_the_dev_set_leaves(ngram, tmp_path, name):
     house_style = "He walk to the office ."
-    pairs = (FAULTS[2:] + [(house_style, house_style)]) * 20
+    pairs = ([*FAULTS[2:], (house_style, house_style)]) * 20
     blocks = (as_m2(*pair) if len({*pair}) > 1 else f"S {pair[0]}\n\n" for pair in pairs)
     (tmp_path / "dev.m2").write_text("".join(blocks))
     for side, end in enumerate(("src", "ref0")):

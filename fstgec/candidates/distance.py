@@ -5,7 +5,7 @@ from itertools import pairwise, permutations
 _VOWELS = "aeiouy"
 _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _SOUND_ALIKE = ("ckq", "csz", "cst", "gj", "fv", "vw", "bv", "mn", "lr", "bp", "dt", "xs", "gq")
-_SUBSTITUTIONS = {
+_SUBSTITUTIONS: dict[tuple[str, ...], float] = {
     **{pair: 1.0 for row in _KEY_ROWS for keys in pairwise(row) for pair in permutations(keys)},
     **{pair: 0.8 for letters in _SOUND_ALIKE for pair in permutations(letters, 2)},
     **dict.fromkeys(permutations(_VOWELS, 2), 0.7),

@@ -18,7 +18,7 @@ _ARTICLES = {"a": False, "an": True, "A": False, "An": True}
 
 
 def is_plain(word: str) -> bool:
-    """Is this an ordinary word, rather than a number, an acronym, an identifier or a foreign one?"""
+    """Is this an ordinary word, and not a number, an acronym, an identifier or a foreign one?"""
     return word.isascii() and word.isalpha() and (len(word) == 1 or word[1:].islower())
 
 
@@ -94,7 +94,11 @@ class Proposer:
             offers = [*self._at_start(words, at, opens)]
         else:
             offers = [*self._replacements(words, at), *self._recased(words, at, is_first)]
-            offers += [] if is_first else self._insertions
+            if is_first:
+                # Models expect a capital here, so they would gladly drop any lower-case word.
+                offers = [offer for offer in offers if offer.words]
+            else:
+                offers += self._insertions
         return [offer for offer in offers if self._fits(words, at, offer)]
 
     def _is_capitalised_word(self, word: str) -> bool:

@@ -1,1 +1,1 @@
-"""Constrained search over flat lattices. Imports neither pynini nor KenLM, and runs on Python 3.12."""
+"""Constrained search over flat lattices. Needs neither pynini nor KenLM; runs on Python 3.12."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from concurrent.futures import Future
 from pathlib import Path
 from threading import Thread
@@ -17,7 +16,7 @@ _ADVICE = "`--preset ngram` needs no download"
 
 def locate(model: str) -> Path:
     """Return the folder of a model given by folder or by name. A cached model needs no network."""
-    if os.path.isdir(model):
+    if Path(model).is_dir():
         if not _is_whole(Path(model)):
             raise ModelError(
                 f"{model}: a model's folder needs config.json, a tokenizer and .safetensors weights"

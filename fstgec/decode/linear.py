@@ -8,14 +8,14 @@ from torch.nn import functional
 
 
 class Linear:
-    """Multiplies by a weight matrix. In bf16 on a CPU it is laid out for oneDNN once, not per call."""
+    """Multiplies by a weight matrix, which in bf16 on a CPU is laid out for oneDNN once."""
 
     def __init__(self, weight: Tensor, dtype: torch.dtype) -> None:
         self._weight = weight.to(dtype)
         self._is_packed = (
             weight.is_cpu
             and dtype == torch.bfloat16
-            and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+            and torch.backends.mkldnn.is_available()
             and torch.ops.mkldnn._is_mkldnn_bf16_supported()
         )
         if self._is_packed:

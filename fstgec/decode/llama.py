@@ -15,7 +15,7 @@ from torch.nn import functional
 from fstgec.decode.linear import Linear
 
 type Attend = Callable[[int, Tensor, Tensor], Tensor]
-"""Takes a layer's number, queries [token, head, size] and keys and values [token, 2, head, size]."""
+"""Takes a layer, queries [token, head, size] and keys and values [token, 2, head, size]."""
 
 
 def supports(config: Mapping[str, Any], folder: Path) -> bool:

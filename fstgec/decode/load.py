@@ -17,7 +17,7 @@ def load_scorer(
     precision: str = "auto",
     threads: int | None = None,
 ) -> Scorer:
-    """Return a causal language model, by name or folder, that reads `prompt` before each sentence."""
+    """Return a language model, by name or folder, that reads `prompt` before each sentence."""
     folder = locate(model)
     import torch
 

@@ -20,7 +20,7 @@ class PlainScorer:
     """Runs each new branch of a tree from the start, which asks nothing of the architecture."""
 
     def __init__(self, folder: Path, prompt: str, device: torch.device, dtype: torch.dtype) -> None:
-        logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        logging.disable_progress_bar()
         self._tokenizer: Any = AutoTokenizer.from_pretrained(
             folder, split_special_tokens=True, trust_remote_code=False
         )

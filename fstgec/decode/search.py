@@ -221,7 +221,7 @@ class _Search:
                 self._next[position], self._ahead[position] = cost, cost + self._ahead[end]
 
     def _judge(self, move: _Move) -> None:
-        """Estimate a move's cost to the end, taking what is not yet scored to be as the source's."""
+        """Estimate a move's cost to the end, taking what is not yet scored from the source."""
         arc = move.arc
         position = self.lattice.positions[arc.target]
         costs = self._costs(move)
@@ -318,5 +318,5 @@ def _check_size(lattice: Lattice) -> None:
     if sum(prefixes) > MAX_EXACT_HYPOTHESES:
         raise InputError(
             f"`exact = true` scores every path, and {lattice.source[:40]!r} has {prefixes[-1]:,}, "
-            f"past the limit of {MAX_EXACT_HYPOTHESES:,} prefixes; lower `screen` or turn `exact` off"
+            f"past the limit of {MAX_EXACT_HYPOTHESES:,} prefixes; lower `screen`"
         )

@@ -105,7 +105,7 @@ class TreeScorer:
         return [tree.memo.scores for tree in trees]
 
     def _passes(self, trees: Sequence[PrefixTree]) -> Iterator[list[_Job]]:
-        """Deal the new parents out to passes, like with like, so that attention is little padded."""
+        """Deal the new parents out to passes, like with like, so attention is little padded."""
         jobs = []
         for tree in trees:
             if nodes := sorted(set(tree.parents[len(tree.memo.scores) :]) - tree.memo.run.keys()):
@@ -123,7 +123,8 @@ class TreeScorer:
             yield batch
 
     def _pass(self, pool: _Pool, jobs: Sequence[_Job]) -> None:
-        pieces, positions, sees = [], [], []
+        pieces: list[int] = []
+        positions, sees = [], []
         for tree, nodes in jobs:
             memo: _Memo = tree.memo
             for node in nodes:
@@ -187,15 +188,15 @@ class _TreeAttention:
         group = model.heads // model.key_heads
         mask = mask.to(dtype).log().repeat_interleave(group, 2)
         self._mask = mask.expand(-1, model.key_heads, -1, -1).flatten(0, 1)
-        # The pool is read as rows of one head's size, in the order [key or value, tree, head, slot].
+        # The pool is read as rows of one head's size, ordered [key or value, tree, head, slot].
         parts = np.arange(2 * model.key_heads).reshape(2, 1, -1, 1)
         self._slots = torch.from_numpy(slots[:, None] * parts.size + parts).to(device).flatten()
         head = np.arange(model.heads).reshape(1, model.key_heads, 1, group)
         gather = (tokens.reshape(len(jobs), 1, height, 1) * model.heads + head).flatten()
         places = np.arange(gather.size).reshape(len(jobs), model.key_heads, height, group)
         back = places.transpose(0, 2, 1, 3).reshape(-1, model.heads)
-        back = back[np.pad(cells, (0, rows.stop - rows.start - len(cells)))].flatten()
-        self._gather, self._back = (torch.from_numpy(index).to(device) for index in (gather, back))
+        spread = back[np.pad(cells, (0, rows.stop - rows.start - len(cells)))].flatten()
+        self._gather, self._back = (torch.from_numpy(at).to(device) for at in (gather, spread))
 
     def __call__(self, layer: int, queries: Tensor, memory: Tensor) -> Tensor:
         size, stored = queries.shape[-1], self._pool.memory[layer]

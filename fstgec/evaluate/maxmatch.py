@@ -86,7 +86,7 @@ def _gold_edges(
     steps: Steps, source: tuple[str, ...], words: tuple[str, ...], edits: list[GoldEdit]
 ) -> dict[Cell, list[tuple[Cell, int]]]:
     """Return the runs of steps that make a gold edit, with that edit's number."""
-    edges = defaultdict(list)
+    edges: defaultdict[Cell, list[tuple[Cell, int]]] = defaultdict(list)
     for number, edit in enumerate(edits):
         for correction in set(edit.corrections) - {source[edit.start : edit.end]}:
             for at in range(len(words) - len(correction) + 1):

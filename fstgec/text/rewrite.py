@@ -8,7 +8,7 @@ from fstgec.results import Edit
 from fstgec.text.spacing import CLINGS_LEFT, detokenize, plain
 from fstgec.text.tokens import Token
 
-_BREAK = re.compile(r"[ \t]*[\r\n\v\f\x85\u2028\u2029].*", re.DOTALL)
+_BREAK = re.compile(r"\s*?[\r\n\v\f\x85\u2028\u2029].*", re.DOTALL)
 
 
 class Change(NamedTuple):

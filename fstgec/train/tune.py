@@ -5,7 +5,7 @@ their n-best lists to a pool, and moves the weights to raise the pool's expected
 """
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 from itertools import groupby
@@ -34,7 +34,7 @@ type Weights = dict[Key, float]
 NGRAM, SURCHARGE = ("ngram", "weight"), ("document", "surcharge")
 _WIDER, _NBEST, _TEMPERATURE = 1.5, 16, 0.5
 _STIFFNESS = 10.0
-"""Over the number of sentences, the points of score that moving an edit's cost one nat must earn."""
+"""Over the number of sentences, the points that moving an edit's cost one nat must earn."""
 _MIN_EDITS_TO_CALIBRATE = 200
 
 
@@ -79,7 +79,7 @@ class Cache:
                     ngram = rest / weights[NGRAM] if weights[NGRAM] else 0.0
                     outgoing[at] = arc._replace(scores=(ngram, *arc.scores))
             self.sentences.append(searched._replace(lattice=Lattice(arcs)))
-        self._pool: list[dict[tuple[int, ...], tuple[Counter[Key], Sequence[float]]]] = [
+        self._pool: list[dict[tuple[int, ...], tuple[Weights, Sequence[float]]]] = [
             {} for _ in self.sentences
         ]
 
@@ -138,14 +138,16 @@ class Cache:
     def pool(self, weights: Weights, share: float) -> Pool:
         """Add the n-best lists under these weights to those so far, and return them all."""
         columns = {key: column for column, key in enumerate(weights)}
-        values, places, ends, counts, starts = [], [], [0], [], []
+        counts: list[Sequence[float]] = []
+        values, places, ends, starts = [], [], [0], []
         for known, (searched, shortfall) in zip(self._pool, self.repriced(weights), strict=True):
             surcharges = [weights[SURCHARGE] * shortfall] * len(searched.candidates)
             for _, path in zip(
                 range(_NBEST), best_paths(searched.lattice, surcharges), strict=False
             ):
                 if path.edits not in known:
-                    features = Counter[Key](dict(zip(self._models, path.scores, strict=False)))
+                    features: Weights = defaultdict(float)
+                    features.update(zip(self._models, path.scores, strict=False))
                     for edit in path.edits:
                         for key, value in _features(searched.candidates[edit]):
                             features[key] += value
@@ -179,7 +181,7 @@ def fit(
     rounds: int,
     report: Callable[[str], None],
 ) -> Weights:
-    """Return the weights of the round that scores best on the dev sets, or `prior` if none gains."""
+    """Return the weights of the round that scores best, or `prior` if none gains."""
     candidates = [c for cache in caches for each in cache.sentences for c in each.candidates]
     squares: dict[Key, list[float]] = {}
     for key, value in (feature for candidate in candidates for feature in _features(candidate)):
@@ -188,7 +190,7 @@ def fit(
     prior = {key: default if key[0] == "penalties" else 0.0 for key in squares} | prior
     prior = {key: weight for key, weight in prior.items() if weight < math.inf}
     start = np.array([*prior.values()])
-    # A weight is held by how far it moves a typical edit's cost; an edit moves a model's by about 4.
+    # A weight is held by how far it moves a typical edit's cost, which for a model is about 4.
     spread = [np.mean(squares.get(key, [1.0 if key == SURCHARGE else 16.0])) for key in prior]
     stiffness = (
         _STIFFNESS * np.array(spread) / sum(len(cache.sentences) for cache in caches) ** 0.75
