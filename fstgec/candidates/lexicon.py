@@ -52,6 +52,7 @@ class Lexicon:
         self._inflections = inflections
         self._sounds = sounds
         self.entry = lru_cache(maxsize=1 << 16)(self._entry)
+        self.is_past = lru_cache(maxsize=1 << 14)(self._is_past)
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -98,6 +99,11 @@ class Lexicon:
             pairs = (cell.partition("=") for cell in cells)
             found.append(Paradigm(part_of_speech, tuple((tag, form) for tag, _, form in pairs)))
         return found
+
+    def _is_past(self, word: str) -> bool:
+        """Is this a verb's past tense, and no word's base form?"""
+        tags = {tag for each in self.paradigms(word) for tag, form in each.forms if form == word}
+        return word in ("was", "were") or ("past" in tags and "base" not in tags)
 
     @cached_property
     def _paradigm_rows(self) -> dict[str, list[str]]:

@@ -11,7 +11,7 @@ from fstgec.candidates.sets import SHIPPED, Rule, read_word_list
 from fstgec.candidates.spelling import Speller
 from fstgec.text.spacing import CLINGS_LEFT, CLINGS_RIGHT, CLITICS, HYPHEN
 
-_BEFORE_VERBS = frozenset("i you he she it we they who which to not n't will can would".split())
+_BEFORE_VERBS = frozenset("i you he she it we they who which not n't will can would".split())
 _BEFORE_NOUNS = frozenset("a an the my your his their our its these those many of every".split())
 _SUBJECTS = frozenset("I you he she it we they there this these however therefore thus".split())
 _ARTICLES = {"a": False, "an": True, "A": False, "An": True}

@@ -88,6 +88,8 @@ class Screen:
             estimate += class_weight * by_class
             if estimate < margin:
                 context = self._context(words, at, end)
+                if kind == "tense":
+                    context += self._tense_clash(words, at, new[0])
                 if rarity := self.words.rarity(new) - self.words.rarity(words[at:end]):
                     context += (("rarity", rarity),)
                 price = self.prices.weigh(context)
@@ -110,6 +112,14 @@ class Screen:
             elif self.lexicon.level(word) > LISTED:
                 features.append(("beside-unknown", 1.0))
         return tuple(features)
+
+    def _tense_clash(self, words: Sequence[str], at: int, new: str) -> Features:
+        """Models favour the tense of their corpus, whatever the rest of the sentence is in."""
+        is_past = self.lexicon.is_past
+        elsewhere = any(is_past(word) for place, word in enumerate(words) if place != at)
+        if is_past(new.lower()) == elsewhere:
+            return ()
+        return (("lone-present" if elsewhere else "lone-past", 1.0),)
 
     def _built_on(self, spelling: Candidate, other: Candidate) -> Candidate:
         """Return the edit that respells a word and then changes it again."""
