@@ -4,6 +4,7 @@ import gzip
 import lzma
 import secrets
 import shutil
+import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -80,3 +81,12 @@ def read_parallel(paths: Sequence[Path]) -> list[list[str]]:
         if len(lines) != len(files[0]):
             raise InputError(f"{path} has {len(lines)} lines, but {paths[0]} has {len(files[0])}")
     return files
+
+
+def make_folder(folder: Path) -> None:
+    """Make an output folder, so that a bad path fails before a long job and not after."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"{folder}: cannot write to this folder: {error.strerror}") from error

@@ -46,7 +46,7 @@ def inflections(word: str, lexicon: Lexicon, prices: Prices, as_verb: bool | Non
     """Return the other forms of a lower-case word. `as_verb` is what its context suggests."""
     paradigms = lexicon.paradigms(word)
     if as_verb is None:
-        as_verb = any(_is_mostly_verb(paradigm, lexicon) for paradigm in paradigms)
+        as_verb = any(is_mostly_verb(paradigm, lexicon) for paradigm in paradigms)
     # "need" and "needs" are both noun and verb: the likelier reading names the edit.
     paradigms.sort(key=lambda paradigm: (paradigm.part_of_speech == "verb") != as_verb)
     offers = {}
@@ -93,7 +93,7 @@ def _kind(part_of_speech: str, own: set[str], tag: str) -> str:
     return "verb-form"
 
 
-def _is_mostly_verb(paradigm: Paradigm, lexicon: Lexicon) -> bool:
+def is_mostly_verb(paradigm: Paradigm, lexicon: Lexicon) -> bool:
     if paradigm.part_of_speech != "verb":
         return False
     seen = {tag: lexicon.entry(form).frequency for tag, form in reversed(paradigm.forms)}

@@ -14,6 +14,7 @@ from typing import NamedTuple, Self
 from fstgec.errors import ModelError
 
 VERSION = 1
+SHIPPED = Path(__file__).parent.parent / "models/lexicon.zip"
 COMMON, LISTED, RARE, UNLISTED = 50, 70, 80, 99
 """Levels are the sizes of the SCOWL lists: a word's level is the smallest list that has it."""
 
@@ -53,6 +54,7 @@ class Lexicon:
         self._sounds = sounds
         self.entry = lru_cache(maxsize=1 << 16)(self._entry)
         self.is_past = lru_cache(maxsize=1 << 14)(self._is_past)
+        self.forms = lru_cache(maxsize=1 << 16)(self._forms)
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -99,6 +101,12 @@ class Lexicon:
             pairs = (cell.partition("=") for cell in cells)
             found.append(Paradigm(part_of_speech, tuple((tag, form) for tag, _, form in pairs)))
         return found
+
+    def _forms(self, word: str, part_of_speech: str, tag: str) -> tuple[str, ...]:
+        """Return a word's other forms that have this tag."""
+        paradigms = (each for each in self.paradigms(word) if each.part_of_speech == part_of_speech)
+        forms = (form for each in paradigms for own, form in each.forms if own == tag)
+        return tuple(form for form in dict.fromkeys(forms) if form != word)
 
     def _is_past(self, word: str) -> bool:
         """Is this a verb's past tense, and no word's base form?"""

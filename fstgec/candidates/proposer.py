@@ -5,30 +5,17 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 
 from fstgec.candidates.candidate import Offer, Prices
+from fstgec.candidates.case import capitalised, first_word, is_capitalised_word, is_plain
 from fstgec.candidates.inflection import gerunds, inflections
 from fstgec.candidates.lexicon import COMMON, Lexicon
 from fstgec.candidates.sets import SHIPPED, Rule, read_word_list
 from fstgec.candidates.spelling import Speller
-from fstgec.text.spacing import CLINGS_LEFT, CLINGS_RIGHT, CLITICS, HYPHEN
+from fstgec.text.spacing import CLINGS_LEFT, CLITICS, HYPHEN
 
 _BEFORE_VERBS = frozenset("i you he she it we they who which not n't will can would".split())
 _BEFORE_NOUNS = frozenset("a an the my your his their our its these those many of every".split())
 _SUBJECTS = frozenset("I you he she it we they there this these however therefore thus".split())
 _ARTICLES = {"a": False, "an": True, "A": False, "An": True}
-
-
-def is_plain(word: str) -> bool:
-    """Is this an ordinary word, and not a number, an acronym, an identifier or a foreign one?"""
-    return word.isascii() and word.isalpha() and (len(word) == 1 or word[1:].islower())
-
-
-def capitalised(words: tuple[str, ...]) -> tuple[str, ...]:
-    return (words[0][0].upper() + words[0][1:], *words[1:])
-
-
-def first_word(words: Sequence[str]) -> int:
-    """Return where a sentence's first word is, past any opening quote or bracket."""
-    return next((at for at, word in enumerate(words) if word not in CLINGS_RIGHT), 0)
 
 
 class Proposer:
@@ -87,7 +74,7 @@ class Proposer:
         if HYPHEN in (before, word, *words[at + 1 : at + 2]):
             return []
         is_first = at == first_word(words)
-        if is_first and self._is_capitalised_word(word):
+        if is_first and is_capitalised_word(word, self._lexicon):
             lowered = (*words[:at], word.lower(), *words[at + 1 :])
             offers = [*self._at_start(lowered, at, opens)]
         elif is_first and opens and word.islower():
@@ -100,12 +87,6 @@ class Proposer:
             else:
                 offers += self._insertions
         return [offer for offer in offers if self._fits(words, at, offer)]
-
-    def _is_capitalised_word(self, word: str) -> bool:
-        """Does this word have its capital only for starting a sentence?"""
-        lower, upper = self._lexicon.entry(word.lower()), self._lexicon.entry(word)
-        is_name = upper.level <= COMMON and upper.frequency > lower.frequency
-        return is_plain(word) and not word.islower() and lower.level <= COMMON and not is_name
 
     def _at_start(self, words: tuple[str, ...], at: int, opens: bool) -> Iterator[Offer]:
         """Yield the offers for a first word, given in lower case. The capital stays in front."""

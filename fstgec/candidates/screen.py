@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from fstgec.candidates.candidate import Candidate, Features, Offer, Prices
+from fstgec.candidates.case import first_word
 from fstgec.candidates.lexicon import LISTED, Lexicon
-from fstgec.candidates.proposer import Proposer, first_word
+from fstgec.candidates.proposer import Proposer
 from fstgec.ngram import NgramModel, Reading
 from fstgec.text.spacing import CLINGS_LEFT, CLINGS_RIGHT, touch
 

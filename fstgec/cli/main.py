@@ -8,6 +8,7 @@ from typer import Exit, Option, Typer
 from fstgec import __version__
 from fstgec.cli import evaluate, options, train
 from fstgec.cli.correct import correct
+from fstgec.cli.corrupt import corrupt
 from fstgec.cli.tune import tune
 from fstgec.errors import FstgecError
 
@@ -19,6 +20,7 @@ app = Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(correct)
+app.command()(corrupt)
 app.command()(tune)
 app.add_typer(evaluate.app, name="evaluate")
 app.add_typer(train.app, name="train")

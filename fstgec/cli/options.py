@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from fstgec.files import decode, read_lines, split_lines
+
 if TYPE_CHECKING:
     from fstgec.pipeline import Pipeline
 
@@ -33,6 +35,17 @@ def open_pipeline(
 
     settings = load_config(config, preset)
     return build_pipeline(settings, device=device, threads=threads, dictionary=dictionary or ())
+
+
+def read_input_lines(path: Path) -> list[str]:
+    """Return the lines of a file, or of standard input for `-`."""
+    if str(path) == "-":
+        return split_lines(decode(sys.stdin.buffer.read(), "standard input"))
+    return read_lines(path)
+
+
+def report(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)
 
 
 def write(text: str) -> None:

@@ -5,12 +5,24 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from fstgec.cli import options
 from fstgec.errors import InputError
 
 app = Typer(help="Train a model.", no_args_is_help=True)
 Texts = Annotated[list[Path], Argument(help="Files of one untokenised sentence a line.")]
 Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
 HoldOut = Annotated[int, Option(min=0, help="Leave out this many last lines of each file.")]
+Pairs = Annotated[
+    list[Path],
+    Argument(help="NAME.m2, NAME.src with NAME.tgt beside it, or lines of faulty<TAB>correct."),
+]
+Folder = Annotated[Path, Option("--output", "-o", help="The folder to write.")]
+Start = Annotated[str, Option(help="A base model, or the folder of an adapter to go on from.")]
+Epochs = Annotated[float, Option(min=0.001, max=1000)]
+BatchWords = Annotated[int, Option(min=1, help="Words in a batch.")]
+Rate = Annotated[float, Option(min=0, max=1, help="The highest learning rate.")]
+Rank = Annotated[int, Option(min=1, max=512, help="The rank of a new adapter.")]
+Dev = Annotated[Path | None, Option(help="Pairs whose loss is printed at the end.")]
 
 
 @app.command()
@@ -50,3 +62,53 @@ def lexicon(
     from fstgec.train.lexicon import train_lexicon
 
     train_lexicon(read_corpus(texts, hold_out), scowl, inflections, output)
+
+
+@app.command()
+def tagger(
+    pairs: Pairs,
+    output: Folder,
+    model: Start = "FacebookAI/roberta-base",
+    epochs: Epochs = 4,
+    batch: BatchWords = 1500,
+    rate: Rate = 5e-4,
+    rank: Rank = 28,
+    seed: int = 0,
+    dev: Dev = None,
+    tokenized: options.Tokenized = False,
+    device: options.Device = None,
+) -> None:
+    """An edit tagger: a LoRA adapter and a head on a RoBERTa model."""
+    from fstgec.formats.pairs import read_pairs
+
+    data, held = read_pairs(pairs, tokenized), read_pairs([dev], tokenized) if dev else []
+    from fstgec.train.loop import Schedule
+    from fstgec.train.tagger import train_tagger
+
+    schedule = Schedule(epochs, batch, rate, seed)
+    train_tagger(data, output, model, rank, schedule, device, options.report, held)
+
+
+@app.command()
+def nmt(
+    pairs: Pairs,
+    output: Folder,
+    model: Start = "google/flan-t5-base",
+    epochs: Epochs = 2,
+    batch: BatchWords = 1500,
+    rate: Rate = 1e-3,
+    rank: Rank = 12,
+    seed: int = 0,
+    dev: Dev = None,
+    tokenized: options.Tokenized = False,
+    device: options.Device = None,
+) -> None:
+    """A translation model from faulty to correct English: a LoRA adapter on an encoder-decoder."""
+    from fstgec.formats.pairs import read_pairs
+
+    data, held = read_pairs(pairs, tokenized), read_pairs([dev], tokenized) if dev else []
+    from fstgec.train.loop import Schedule
+    from fstgec.train.nmt import train_nmt
+
+    schedule = Schedule(epochs, batch, rate, seed)
+    train_nmt(data, output, model, rank, schedule, device, options.report, held)

@@ -1,6 +1,5 @@
 """`fstgec tune`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -38,6 +37,6 @@ def tune(
     sets = [read_dev_set(path) for path in dev_sets]
     with replacing(output) as target:
         pipeline = options.open_pipeline(preset, config, device, threads, dictionary)
-        tuned = tune(pipeline, sets, shares, rounds, lambda line: print(line, file=sys.stderr))
+        tuned = tune(pipeline, sets, shares, rounds, options.report)
         table = merged(read_overrides(config, preset), tuned)
         target.write_text(as_toml(table, output.parent), encoding="utf-8")
