@@ -56,7 +56,7 @@ def generate_rate(pipeline: Pipeline, sentences: Sequence[str]) -> float:
     model = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype)
     start, end = model.config.bos_token_id, model.config.eos_token_id
     parts = sorted(tokenized_sentences("\n".join(sentences)), key=lambda part: len(part.tokens))
-    lattices = [flatten(engine.space(part, engine.candidates(part))) for part in parts]
+    lattices = [flatten(engine.space(each)) for each in engine.propose(parts)]
     began = time.perf_counter()
     for batch in batched([Constraint(each, end) for each in lattices], BATCH, strict=False):
         pieces = torch.full((len(batch), 1), start)

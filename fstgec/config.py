@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import re
 import tomllib
 from collections.abc import Callable, Collection, Mapping
 from copy import deepcopy
@@ -15,7 +16,11 @@ from fstgec.files import decode, read_bytes
 
 VERSION = 1
 DEFAULT_PRESET = "neural"
-PRESETS = Path(__file__).parent / "presets"
+PRESETS, MODELS = (Path(__file__).absolute().parent / name for name in ("presets", "models"))
+
+SHIPPED = "shipped:"
+"""A path that starts with this is in the package's folder of models, wherever that is installed."""
+_PATHS = {"": ["lexicon"], "ngram": ["model", "classes"], "tagger": ["model"], "lattice": ["smt"]}
 
 type Table = dict[str, Any]
 
@@ -32,6 +37,19 @@ class ScorerSettings:
     model: str
     weight: float = 1.0
     prompt: str = ""
+
+
+@dataclass(frozen=True)
+class TaggerSettings:
+    model: str
+    threshold: float
+
+
+@dataclass(frozen=True)
+class LatticeSettings:
+    smt: str
+    density: float
+    missing: float
 
 
 @dataclass(frozen=True)
@@ -68,6 +86,8 @@ class Config:
     grammars: tuple[Path, ...]
     ngram: NgramSettings
     scorers: tuple[ScorerSettings, ...]
+    tagger: TaggerSettings
+    lattice: LatticeSettings
     search: SearchSettings
     document: DocumentSettings
     confidence: ConfidenceSettings
@@ -90,7 +110,8 @@ def load_config(config: str | Path | None = None, preset: str | None = None) -> 
         edits = {
             f"{kind}-{end}" for kind in kinds for end in ("insertion", "deletion", "frequency")
         }
-        _check_keys(loaded.features, {*table["features"], *edits}, "features.")
+        systems = {name for name in loaded.features if re.fullmatch(r"system-\d+", name)}
+        _check_keys(loaded.features, {*table["features"], *edits, *systems}, "features.")
     except ConfigError as error:
         raise ConfigError(f"{config}: {error}") from None
     return loaded
@@ -121,6 +142,8 @@ def as_toml(table: Table, folder: Path) -> str:
     import tomli_w
 
     def shorten(path: str) -> str:
+        if Path(path).is_relative_to(MODELS):
+            return SHIPPED + str(Path(path).relative_to(MODELS))
         inside = Path(path).is_relative_to(folder.absolute())
         return str(Path(path).relative_to(folder.absolute())) if inside else path
 
@@ -141,17 +164,23 @@ def _read(path: Path) -> Table:
     if (version := table.pop("version", VERSION)) != VERSION:
         raise ConfigError(f"{path}: config version {version!r} is unknown; this reads {VERSION}")
     folder = path.parent.absolute()
-    return _with_paths(table, lambda name: str(folder / Path(name).expanduser()))
+
+    def located(name: str) -> str:
+        if name.startswith(SHIPPED):
+            return str(MODELS / name.removeprefix(SHIPPED))
+        return str(folder / Path(name).expanduser())
+
+    return _with_paths(table, located)
 
 
 def _with_paths(table: Table, change: Callable[[str], str]) -> Table:
     """Change each path in a config, leaving values of the wrong type to be reported later."""
 
     def changed(value: object) -> object:
-        return change(value) if isinstance(value, str) else value
+        return change(value) if isinstance(value, str) and value else value
 
-    for holder, keys in ((table, ["lexicon"]), (table.get("ngram"), ["model", "classes"])):
-        if isinstance(holder, dict):
+    for section, keys in _PATHS.items():
+        if isinstance(holder := table.get(section) if section else table, dict):
             holder.update({key: changed(holder[key]) for key in keys if key in holder})
     if isinstance(table.get("grammars"), list):
         table["grammars"] = [*map(changed, table["grammars"])]

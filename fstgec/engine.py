@@ -1,16 +1,24 @@
 """The way of a batch of sentences: candidates, the cascade, the search."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from fstgec.candidates.candidate import Candidate
+from pynini import Fst
+
+from fstgec.candidates.candidate import Candidate, apply_candidates
+from fstgec.candidates.on_top import on_top
 from fstgec.candidates.screen import Screen
+from fstgec.candidates.tagged import TaggedScreen
+from fstgec.config import LatticeSettings
 from fstgec.decode.lattice import Arc, Lattice
 from fstgec.decode.search import Limits, Member, rescore
 from fstgec.fst.cascade import SearchSpace
 from fstgec.fst.flatten import flatten
+from fstgec.fst.graph import Graph
 from fstgec.fst.subwords import Subwords
+from fstgec.fst.votes import vote_graph
+from fstgec.outside import Guided
 from fstgec.text.sentences import Sentence
 
 _ONLY_THE_SOURCE = Lattice([[Arc(1, 0.0)], []])
@@ -20,8 +28,9 @@ class Searched(NamedTuple):
     """A sentence with its scored alternatives. The lattice's edits index `candidates`."""
 
     sentence: Sentence
+    graph: Graph
     candidates: Sequence[Candidate]
-    lattice: Lattice
+    lattice: Lattice = _ONLY_THE_SOURCE
 
 
 @dataclass(frozen=True)
@@ -33,23 +42,61 @@ class Engine:
     members: Sequence[Member]
     subwords: Sequence[Subwords]
     limits: Limits
+    outside: LatticeSettings
+    tagged: TaggedScreen | None = None
+    translate: Callable[[Sequence[str]], Fst] | None = None
 
     def widened(self, nats: float) -> Engine:
         """Return an engine that also keeps what falls this much further behind."""
         beam = self.limits.beam + round(2 * nats)
         limits = replace(self.limits, margin=self.limits.margin + nats, beam=beam)
-        return replace(self, margin=self.margin + nats, limits=limits)
+        tagged = self.tagged and self.tagged.widened(nats)
+        return replace(self, margin=self.margin + nats, limits=limits, tagged=tagged)
 
-    def candidates(self, sentence: Sentence) -> list[Candidate]:
-        return self.screen.candidates(sentence.words, sentence.opens, self.margin)
+    def lattice_graph(self, lattice: Fst, words: Sequence[str]) -> Graph:
+        from fstgec.fst.external import lattice_graph
 
-    def space(
-        self, sentence: Sentence, candidates: Sequence[Candidate], surcharge: float = 0.0
-    ) -> SearchSpace:
+        screen, settings = self.screen, self.outside
+        return lattice_graph(
+            lattice, words, screen.prices, screen.words, settings.density, settings.missing
+        )
+
+    def vote_graph(self, words: Sequence[str], outputs: Sequence[Sequence[str]]) -> Graph:
+        return vote_graph(words, outputs, self.screen.prices, self.screen.words)
+
+    def propose(self, sentences: Sequence[Sentence]) -> list[Searched]:
+        """Return sentences with their graphs and candidates, not yet scored."""
+        graphs = [*map(self._graph, sentences)]
+        asked = []
+        for sentence, graph in zip(sentences, graphs, strict=True):
+            if graph.is_open:
+                asked.append((sentence.words, sentence.opens))
+            if graph.best:
+                best = apply_candidates(sentence.words, (graph.edits[n] for n in graph.best))
+                asked.append(((*best,), sentence.opens))
+        answers = iter((self.tagged or self.screen).candidates(asked, self.margin))
+        found = []
+        for sentence, graph in zip(sentences, graphs, strict=True):
+            own = next(answers) if graph.is_open else []
+            if graph.best:
+                words, prices = sentence.words, self.screen.prices
+                own = on_top(words, own, graph.edits, graph.best, next(answers), prices)
+            found.append(Searched(sentence, graph, [*graph.edits, *own]))
+        return found
+
+    def _graph(self, sentence: Sentence) -> Graph:
+        if isinstance(sentence, Guided):
+            return sentence.graph
+        if self.translate:
+            return self.lattice_graph(self.translate(sentence.words), sentence.words)
+        return Graph.chain(len(sentence.tokens))
+
+    def space(self, searched: Searched, surcharge: float = 0.0) -> SearchSpace:
         screen = self.screen
         return SearchSpace(
-            sentence.words,
-            candidates,
+            searched.sentence.words,
+            searched.graph,
+            searched.candidates,
             lambda kind: screen.prices.penalty(kind) + surcharge,
             screen.words,
             screen.ngram_weight,
@@ -58,9 +105,9 @@ class Engine:
 
     def search(self, sentences: Sequence[Sentence], need_costs: bool = False) -> list[Searched]:
         """Search a batch. Unless its cost is needed, a sentence with no candidate is not scored."""
-        found = [Searched(each, self.candidates(each), _ONLY_THE_SOURCE) for each in sentences]
+        found = self.propose(sentences)
         open_cases = [at for at, each in enumerate(found) if each.candidates or need_costs]
-        lattices = [flatten(self.space(*found[at][:2])) for at in open_cases]
+        lattices = [flatten(self.space(found[at])) for at in open_cases]
         if self.members:
             lattices = rescore(lattices, self.members, self.limits)
         for at, lattice in zip(open_cases, lattices, strict=True):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from fstgec.candidates.candidate import apply_candidates
+from fstgec.candidates.candidate import OUTSIDE, apply_candidates
 from fstgec.config import ConfidenceSettings
 from fstgec.decode.paths import Path, best_paths, lead
 from fstgec.engine import Engine, Searched
@@ -26,14 +26,22 @@ class Option(NamedTuple):
     features: Mapping[str, float]
 
 
+def edit_lead(searched: Searched, surcharge: float, path: Path, edit: int) -> float:
+    """Return a path's lead over the best that does not make this change, by any candidate."""
+    change = searched.candidates[edit][:3]
+    same = {number for number, each in enumerate(searched.candidates) if each[:3] == change}
+    return min(
+        CLEAR_LEAD, lead(searched.lattice, [surcharge] * len(searched.candidates), path, same)
+    )
+
+
 def changes(
     searched: Searched, surcharge: float, path: Path, settings: ConfidenceSettings
 ) -> list[Change]:
     """Return a path's edits. Confidence rises with its lead over the best path without the edit."""
-    surcharges = [surcharge] * len(searched.candidates)
     found = []
     for edit in path.edits:
-        nats = min(CLEAR_LEAD, lead(searched.lattice, surcharges, path, edit))
+        nats = edit_lead(searched, surcharge, path, edit)
         confidence = (1 + math.tanh((settings.slope * nats + settings.offset) / 2)) / 2
         found.append(Change(*searched.candidates[edit][:4], confidence))
     return found
@@ -66,6 +74,10 @@ def options(
             "penalty": sum(penalties, 0.0),
             "ngram": screen.ngram_weight * screen.words.cost(words),
         }
+        if searched.graph.edits:
+            own = [(OUTSIDE, dict(edit.features).get(OUTSIDE, 0.0)) for edit in chosen]
+            features["penalty"] -= (share := screen.prices.weigh((*own,)))
+            features[OUTSIDE] = share + searched.graph.offset
         for number, (member, score) in enumerate(zip(engine.members, path.scores, strict=True)):
             features[f"neural{number}"] = member.weight * score
         yield Option(words, changes(searched, surcharge, path, settings), path.cost, features)

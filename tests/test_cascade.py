@@ -14,7 +14,8 @@ from fstgec.candidates.candidate import apply_candidates
 from fstgec.decode.paths import best_path, best_paths
 from fstgec.fst.cascade import SearchSpace
 from fstgec.fst.flatten import flatten
-from fstgec.fst.machines import input_acceptor
+from fstgec.fst.graph import Graph
+from fstgec.fst.machines import input_transducer
 from fstgec.fst.subwords import Subwords
 from fstgec.text.spacing import detokenize
 
@@ -55,9 +56,15 @@ def byte_level_and_sentencepiece():
 
 def space_of(pipeline, sentence, tokenizers=()):
     screen = pipeline.engine.screen
-    candidates = pipeline.engine.widened(8).candidates(sentence)
+    ((_, graph, candidates, _),) = pipeline.engine.widened(8).propose([sentence])
     members = [*map(Subwords, tokenizers)]
-    return SearchSpace(sentence.words, candidates, screen.prices.penalty, screen.words, 1, members)
+    return SearchSpace(
+        sentence.words, graph, candidates, screen.prices.penalty, screen.words, 1, members
+    )
+
+
+def input_acceptor(words, symbols):
+    return input_transducer(words, Graph.chain(len(words)), symbols)
 
 
 def accepts(space, words):
@@ -74,7 +81,7 @@ def test_the_output_is_always_a_path(pipeline, sentence):
     (searched,) = pipeline.engine.search([sentence])
     path = best_path(searched.lattice, [0.0] * len(searched.candidates))
     output = apply_candidates(sentence.words, [searched.candidates[edit] for edit in path.edits])
-    assert accepts(pipeline.engine.space(sentence, searched.candidates), output)
+    assert accepts(pipeline.engine.space(searched), output)
 
 
 @given(sentences())

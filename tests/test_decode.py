@@ -12,7 +12,7 @@ from hypothesis import assume, given, settings
 from fstgec import ConfigError, InputError, Member, ModelError, PrefixTree, build_pipeline
 from fstgec.candidates.candidate import apply_candidates
 from fstgec.decode.hub import locate
-from fstgec.decode.load import load_scorer
+from fstgec.decode.load import Place, load_scorer
 from fstgec.decode.paths import best_path
 from fstgec.decode.plain import PlainScorer
 from fstgec.decode.tree_scorer import TreeScorer
@@ -24,12 +24,12 @@ PROMPT = "A note.\n"
 
 @pytest.fixture(scope="module")
 def fast():
-    return load_scorer(SMOL, prompt=PROMPT, device="cpu", precision="fp32")
+    return load_scorer(SMOL, PROMPT, Place("cpu", "fp32"))
 
 
 @pytest.fixture(scope="module")
 def exact(configured, fast):
-    members = [Member(fast, 0.6), Member(load_scorer(GPT2, precision="fp32"), 0.3)]
+    members = [Member(fast, 0.6), Member(load_scorer(GPT2, place=Place(precision="fp32")), 0.3)]
     return build_pipeline(configured("[search]\nexact = true", "neural"), members=members)
 
 
@@ -50,7 +50,7 @@ def scores_in_two_rounds(scorer):
 
 
 def test_the_fast_back_end_equals_transformers(fast):
-    plain = PlainScorer(locate(SMOL), PROMPT, torch.device("cpu"), torch.float32)
+    plain = PlainScorer(locate(SMOL), None, PROMPT, torch.device("cpu"), torch.float32)
     assert isinstance(fast, TreeScorer)
     assert scores_in_two_rounds(fast) == pytest.approx(scores_in_two_rounds(plain), abs=2e-3)
     assert 0 not in fast.encode("<|endoftext|>") + plain.encode("<|endoftext|>")
@@ -63,7 +63,7 @@ CUDA = pytest.param(
 
 @pytest.mark.parametrize("device", ["cpu", CUDA])
 def test_bf16_is_close_to_fp32(fast, device):
-    narrow = load_scorer(SMOL, prompt=PROMPT, device=device, precision="bf16")
+    narrow = load_scorer(SMOL, PROMPT, Place(device, "bf16"))
     assert scores_in_two_rounds(narrow) == pytest.approx(scores_in_two_rounds(fast), abs=0.5)
 
 
@@ -71,7 +71,7 @@ def test_bf16_is_close_to_fp32(fast, device):
 @given(sentences(5))
 def test_exact_search_equals_rescoring_every_path(exact, sentence):
     engine = exact.engine
-    space = engine.space(sentence, engine.candidates(sentence))
+    space = engine.space(*engine.propose([sentence]))
     listed = paths(space.lattice, 41)
     assume(1 < len(listed) <= 40)
     totals = {}

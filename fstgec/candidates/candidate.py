@@ -4,6 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+OUTSIDE, SYSTEM = "smt", "system"
+"""The kinds of edit that come from a lattice, and from the systems that are combined."""
+
 type Features = tuple[tuple[str, float], ...]
 
 
@@ -22,6 +25,8 @@ class Candidate(NamedTuple):
 
     `cost` prices the features and leaves the penalty of the kind to P. `outlook` is the n-gram
     models' guess at what the edit adds to the cost of the words after it, which guides pruning.
+    An insertion or deletion that `chains` may follow another. `base` is the number of the edit
+    from outside that this one changes again, if any.
     """
 
     start: int
@@ -31,6 +36,8 @@ class Candidate(NamedTuple):
     features: Features = ()
     cost: float = 0.0
     outlook: float = 0.0
+    chains: bool = False
+    base: int = -1
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 from fstgec.candidates.candidate import Offer, Prices
 from fstgec.candidates.case import capitalised, first_word, is_capitalised_word, is_plain
@@ -10,7 +11,8 @@ from fstgec.candidates.inflection import gerunds, inflections
 from fstgec.candidates.lexicon import COMMON, Lexicon
 from fstgec.candidates.sets import SHIPPED, Rule, read_word_list
 from fstgec.candidates.spelling import Speller
-from fstgec.text.spacing import CLINGS_LEFT, CLITICS, HYPHEN
+from fstgec.text.diff import Span
+from fstgec.text.spacing import CLINGS_LEFT, CLINGS_RIGHT, CLITICS, HYPHEN
 
 _BEFORE_VERBS = frozenset("i you he she it we they who which not n't will can would".split())
 _BEFORE_NOUNS = frozenset("a an the my your his their our its these those many of every".split())
@@ -87,6 +89,21 @@ class Proposer:
             else:
                 offers += self._insertions
         return [offer for offer in offers if self._fits(words, at, offer)]
+
+    def allows(self, words: Sequence[str], edit: Span) -> bool:
+        """May an edit from a model be made? It leaves numbers, terms and the user's words alone."""
+        start, end, new = edit
+        for word in {*words[start:end]} - {*new}:
+            is_ordinary = is_plain(word) or word in CLINGS_LEFT or word in CLINGS_RIGHT
+            if not is_ordinary or self._speller.is_users(word):
+                return False
+        if not self._blocked.isdisjoint(map(str.lower, {*new} - {*words[start:end]})):
+            return False
+        spelt = [*words[max(0, start - 1) : start], *new, *words[end : end + 1]]
+        return bool(spelt) and all(
+            self._contracts(left) if right == "n't" else right not in CLITICS or left.isalnum()
+            for left, right in pairwise([""] * (not start) + spelt)
+        )
 
     def _at_start(self, words: tuple[str, ...], at: int, opens: bool) -> Iterator[Offer]:
         """Yield the offers for a first word, given in lower case. The capital stays in front."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from math import inf
 
 from fstgec.candidates.candidate import Candidate, Features, Offer, Prices
 from fstgec.candidates.case import first_word
@@ -20,6 +21,8 @@ _WORD_SHARE, _CLASS_SHARE = 0.45, 0.45
 _DISAGREEMENT = 4.0
 """The class model is not asked if it would have to differ this much from the word model."""
 
+type Asked = tuple[tuple[str, ...], bool]
+"""A sentence's words, and whether it is a whole sentence."""
 type Rated = tuple[float, Candidate]
 
 
@@ -35,8 +38,28 @@ class Screen:
     ngram_weight: float
     neural_weight: float
 
-    def candidates(self, words: tuple[str, ...], opens: bool, margin: float) -> list[Candidate]:
-        """Return a sentence's candidates, in order. No two make the same change."""
+    def candidates(self, asked: Sequence[Asked], margin: float) -> list[list[Candidate]]:
+        """Return each sentence's candidates, in order. No two make the same change."""
+        return [self._screened(words, opens, margin) for words, opens in asked]
+
+    def priced(
+        self,
+        words: tuple[str, ...],
+        edits: Sequence[tuple[int, Offer]],
+        spellings: Sequence[tuple[int, list[Offer]]],
+        margin: float,
+    ) -> list[Candidate]:
+        """Return a tagger's offers as candidates, with the spellings near each word's best."""
+        readings = Reading(self.words, words), Reading(self.classes, words)
+        rated = [
+            pair for at, offer in edits for pair in self._rate(readings, words, at, [offer], inf)
+        ]
+        for at, offers in spellings:
+            best = self._rate(readings, words, at, offers, inf)[:_SPELLINGS]
+            rated += [pair for pair in best if pair[0] <= best[0][0] + margin]
+        return sorted(each._replace(chains=True) for each in self._distinct(words, rated))
+
+    def _screened(self, words: tuple[str, ...], opens: bool, margin: float) -> list[Candidate]:
         rated: list[Rated] = []
         readings = Reading(self.words, words), Reading(self.classes, words)
         respelt: dict[int, Candidate] = {}
@@ -89,7 +112,7 @@ class Screen:
             estimate += class_weight * by_class
             if estimate < margin:
                 context = self._context(words, at, end)
-                if kind == "tense":
+                if kind == "tense" and new:
                     context += self._tense_clash(words, at, new[0])
                 if rarity := self.words.rarity(new) - self.words.rarity(words[at:end]):
                     context += (("rarity", rarity),)
@@ -141,7 +164,7 @@ class Screen:
             if pair[1][:3] not in cheapest or price < cheapest[pair[1][:3]][0]:
                 cheapest[pair[1][:3]] = price, pair
         runs = [0]
-        for left, right in zip(words, words[1:], strict=False):
+        for left, right in zip(words, [*words[1:], "."], strict=False):
             runs.append(runs[-1] + (not touch(left, right)))
         taken = [0] * len(runs)
         for _, candidate in sorted(pair for _, pair in cheapest.values()):

@@ -7,6 +7,7 @@ from typer import Exit, Option, Typer
 
 from fstgec import __version__
 from fstgec.cli import evaluate, options, train
+from fstgec.cli.combine import combine
 from fstgec.cli.correct import correct
 from fstgec.cli.corrupt import corrupt
 from fstgec.cli.tune import tune
@@ -20,6 +21,7 @@ app = Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(correct)
+app.command()(combine)
 app.command()(corrupt)
 app.command()(tune)
 app.add_typer(evaluate.app, name="evaluate")

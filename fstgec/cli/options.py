@@ -2,23 +2,35 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
 from fstgec.files import decode, read_lines, split_lines
 
 if TYPE_CHECKING:
+    from fstgec.outside import Lattices
     from fstgec.pipeline import Pipeline
 
 Preset = Annotated[
-    str | None, Option(help="neural (the default), or ngram, which needs no download.")
+    str | None, Option(help="neural (the default), ngram, supervised or supervised-fast.")
 ]
 ConfigFile = Annotated[Path | None, Option("--config", help="A TOML file that overrides a preset.")]
 Device = Annotated[str | None, Option(help="cpu, cuda or cuda:N. Default: CUDA when present.")]
 Threads = Annotated[int | None, Option(min=1, help="CPU threads for the neural models.")]
 Dictionary = Annotated[Path | None, Option(help="A file of words to accept, one on each line.")]
 Tokenized = Annotated[bool, Option("--tokenized", help="One tokenised sentence on each line.")]
+LatticeFormat = Annotated[
+    Literal["moses-nbest", "moses-graph", "plf", "openfst", "far", "slf", "kaldi"] | None,
+    Option(help="Default: by content."),
+]
+Scores = Annotated[
+    Literal["log", "probability"] | None, Option(help="What a PLF file's values are.")
+]
+Symbols = Annotated[Path | None, Option(help="The symbol table of lattices with integer labels.")]
+Acceptor = Annotated[
+    bool | None, Option("--acceptor/--transducer", help="What OpenFST text of four columns holds.")
+]
 
 FAILED = 2
 
@@ -29,12 +41,22 @@ def open_pipeline(
     device: str | None,
     threads: int | None,
     dictionary: Path | None = None,
-) -> "Pipeline":  # noqa: UP037
+) -> "Pipeline":
     from fstgec.config import load_config
     from fstgec.pipeline import build_pipeline
 
     settings = load_config(config, preset)
     return build_pipeline(settings, device=device, threads=threads, dictionary=dictionary or ())
+
+
+def open_lattices(
+    path: Path, format: str | None, scores: str | None, symbols: Path | None, acceptor: bool | None
+) -> "Lattices":
+    from fstgec.formats.lattices import read_lattices
+    from fstgec.outside import Lattices
+
+    found = read_lattices(path, format, scores=scores, symbols=symbols, acceptor=acceptor)
+    return Lattices(found, str(path))
 
 
 def read_input_lines(path: Path) -> list[str]:

@@ -1,4 +1,4 @@
-"""A matrix product with fixed weights."""
+"""Matrix products with fixed weights."""
 
 from __future__ import annotations
 
@@ -10,8 +10,9 @@ from torch.nn import functional
 class Linear:
     """Multiplies by a weight matrix, which in bf16 on a CPU is laid out for oneDNN once."""
 
-    def __init__(self, weight: Tensor, dtype: torch.dtype) -> None:
-        self._weight = weight.to(dtype)
+    def __init__(self, weight: Tensor, dtype: torch.dtype, bias: Tensor | None = None) -> None:
+        self._weight, self._dtype = weight.to(dtype), dtype
+        self._bias = None if bias is None else bias.to(dtype)
         self._is_packed = (
             weight.is_cpu
             and dtype == torch.bfloat16
@@ -22,9 +23,34 @@ class Linear:
             self._weight = torch.ops.mkldnn._reorder_linear_weight(self._weight, 256)
 
     def __call__(self, rows: Tensor) -> Tensor:
+        rows = rows.to(self._dtype)
         if not self._is_packed:
-            return functional.linear(rows, self._weight)
+            return functional.linear(rows, self._weight, self._bias)
         product: Tensor = torch.ops.mkldnn._linear_pointwise(
-            rows, self._weight, None, "none", [], ""
+            rows, self._weight, self._bias, "none", [], ""
         )
         return product
+
+
+class Output:
+    """A model's output layer. Only the sum over the vocabulary needs all of its rows."""
+
+    def __init__(self, weight: Tensor, dtype: torch.dtype) -> None:
+        self._weight, self._dtype = weight, dtype
+        # Without the mean row, which moves all logits alike, they are small enough for bf16.
+        self._mean = weight.mean(0, dtype=torch.float32)
+        self._parts = [Linear(rows - self._mean, dtype) for rows in weight.split(8192)]
+
+    def normalisers(self, hidden: Tensor) -> Tensor:
+        """Return what `logits` must be less to be log-probabilities."""
+        narrow = hidden.to(self._dtype)
+        parts = []
+        for part in self._parts:
+            logits = part(narrow)
+            top = logits.amax(-1)
+            parts.append(logits.sub_(top[:, None]).exp_().sum(-1).float().log_() + top)
+        return torch.stack(parts).logsumexp(0)
+
+    def logits(self, hidden: Tensor, pieces: Tensor) -> Tensor:
+        """Return the logit of one piece after each hidden state."""
+        return (hidden * (self._weight[pieces] - self._mean)).sum(-1)

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import safe_open
 from torch import Tensor
 from torch.nn import functional
 
-from fstgec.decode.linear import Linear
-
-type Attend = Callable[[int, Tensor, Tensor], Tensor]
-"""Takes a layer, queries [token, head, size] and keys and values [token, 2, head, size]."""
+from fstgec.decode.attention import TreeAttention
+from fstgec.decode.linear import Linear, Output
+from fstgec.decode.weights import Weights
 
 
 def supports(config: Mapping[str, Any], folder: Path) -> bool:
@@ -44,66 +42,49 @@ class Llama:
         self.heads: int = config["num_attention_heads"]
         self.key_heads: int = config.get("num_key_value_heads") or self.heads
         self.head_size: int = config.get("head_dim") or self.width // self.heads
-        self._dtype, self._epsilon = dtype, config.get("rms_norm_eps", 1e-6)
+        self.depth: int = config["num_hidden_layers"]
+        self.ending: tuple[int, ...] = ()
+        self.device, self.dtype, self._epsilon = device, dtype, config.get("rms_norm_eps", 1e-6)
         theta = (config.get("rope_parameters") or config).get("rope_theta", 10_000.0)
         self._frequencies = theta ** -(torch.arange(0, self.head_size, 2) / self.head_size).to(
             device
         )
-        with safe_open(folder / "model.safetensors", "pt") as file:
+        read = Weights(folder, None, device)
+        self._layers = [
+            (
+                read(f"{layer}.input_layernorm").float(),
+                Linear(read(*(f"{layer}.self_attn.{part}_proj" for part in "qkv")), dtype),
+                Linear(read(f"{layer}.self_attn.o_proj"), dtype),
+                read(f"{layer}.post_attention_layernorm").float(),
+                Linear(read(f"{layer}.mlp.gate_proj", f"{layer}.mlp.up_proj"), dtype),
+                Linear(read(f"{layer}.mlp.down_proj"), dtype),
+            )
+            for layer in map("model.layers.{}".format, range(self.depth))
+        ]
+        self._norm = read("model.norm").float()
+        self._embedding = read("model.embed_tokens")
+        is_tied = config.get("tie_word_embeddings", False)
+        self.output = Output(self._embedding if is_tied else read("lm_head"), dtype)
 
-            def read(*names: str) -> Tensor:
-                return torch.cat([file.get_tensor(f"{name}.weight") for name in names]).to(device)
-
-            self.layers = [
-                (
-                    read(f"{layer}.input_layernorm").float(),
-                    Linear(read(*(f"{layer}.self_attn.{part}_proj" for part in "qkv")), dtype),
-                    Linear(read(f"{layer}.self_attn.o_proj"), dtype),
-                    read(f"{layer}.post_attention_layernorm").float(),
-                    Linear(read(f"{layer}.mlp.gate_proj", f"{layer}.mlp.up_proj"), dtype),
-                    Linear(read(f"{layer}.mlp.down_proj"), dtype),
-                )
-                for layer in map("model.layers.{}".format, range(config["num_hidden_layers"]))
-            ]
-            self._norm = read("model.norm").float()
-            self._embedding = read("model.embed_tokens")
-            is_tied = config.get("tie_word_embeddings", False)
-            self._output = self._embedding if is_tied else read("lm_head")
-        # Without the mean row, which moves all logits alike, they are small enough for bf16.
-        self._mean = self._output.mean(0, dtype=torch.float32)
-        self._logits = [Linear(rows - self._mean, dtype) for rows in self._output.split(8192)]
-
-    def forward(self, pieces: Tensor, positions: Tensor, attend: Attend) -> Tensor:
+    def forward(self, pieces: Tensor, positions: Tensor, attention: TreeAttention) -> Tensor:
         """Return the last hidden state of each token."""
         angles = (positions[:, None] * self._frequencies)[:, None]
-        cosines = angles.cos().repeat(1, 1, 2).to(self._dtype)
-        sines = torch.cat([-angles.sin(), angles.sin()], -1).to(self._dtype)
+        cosines = angles.cos().repeat(1, 1, 2).to(self.dtype)
+        sines = torch.cat([-angles.sin(), angles.sin()], -1).to(self.dtype)
         stream = self._embedding[pieces].float()
-        for number, (norm, mix, merge, second_norm, widen, narrow) in enumerate(self.layers):
+        for number, (norm, mix, merge, second_norm, widen, narrow) in enumerate(self._layers):
             heads = mix(self._normalise(stream, norm)).view(len(pieces), -1, self.head_size)
             turned = heads[:, : self.heads + self.key_heads]
             turned.copy_(
                 torch.addcmul(turned * cosines, turned.roll(self.head_size // 2, -1), sines)
             )
             memory = heads[:, self.heads :].unflatten(1, (2, -1))
-            stream += merge(attend(number, heads[:, : self.heads], memory))
+            stream += merge(
+                attention.own(number, heads[:, : self.heads], memory, self.head_size**-0.5)
+            )
             gate, value = widen(self._normalise(stream, second_norm)).chunk(2, -1)
             stream += narrow(functional.silu(gate).mul_(value))
-        return functional.rms_norm(stream, [self.width], self._norm, self._epsilon)
+        return self._normalise(stream, self._norm)
 
     def _normalise(self, stream: Tensor, weight: Tensor) -> Tensor:
-        return functional.rms_norm(stream, [self.width], weight, self._epsilon).to(self._dtype)
-
-    def normalisers(self, hidden: Tensor) -> Tensor:
-        """Return what `logits` must be less to be log-probabilities."""
-        narrow = hidden.to(self._dtype)
-        parts = []
-        for part in self._logits:
-            logits = part(narrow)
-            top = logits.amax(-1)
-            parts.append(logits.sub_(top[:, None]).exp_().sum(-1).float().log_() + top)
-        return torch.stack(parts).logsumexp(0)
-
-    def logits(self, hidden: Tensor, pieces: Tensor) -> Tensor:
-        """Return the logit of one piece after each hidden state."""
-        return (hidden * (self._output[pieces] - self._mean)).sum(-1)
+        return functional.rms_norm(stream, [self.width], weight, self._epsilon)

@@ -3,41 +3,84 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
+from fstgec.decode.adapters import read_config
 from fstgec.decode.hub import locate
 from fstgec.decode.scorer import Scorer
 from fstgec.errors import FstgecError, ModelError
 
-
-def load_scorer(
-    model: str,
-    *,
-    prompt: str = "",
-    device: str | None = None,
-    precision: str = "auto",
-    threads: int | None = None,
-) -> Scorer:
-    """Return a language model, by name or folder, that reads `prompt` before each sentence."""
-    folder = locate(model)
+if TYPE_CHECKING:
     import torch
 
-    from fstgec.decode import llama
-    from fstgec.decode.devices import choose_device, choose_dtype
+    from fstgec.decode.tagger import Tagger
 
-    if threads:
-        torch.set_num_threads(threads)
-    place = choose_device(device)
-    dtype = choose_dtype(precision, place)
-    try:
-        if llama.supports(json.loads((folder / "config.json").read_bytes()), folder):
+
+class Place(NamedTuple):
+    """Where models run, in which number format, and on how many CPU threads."""
+
+    device: str | None = None
+    precision: str = "auto"
+    threads: int | None = None
+
+
+def load_scorer(model: str, prompt: str = "", place: Place = Place()) -> Scorer:  # noqa: B008
+    """Return a language model or an encoder-decoder, by name or folder, or a LoRA adapter on one.
+
+    It reads `prompt` before each sentence.
+    """
+    folder, adapter = _locate(model)
+    with _loading(model, "a language model or an encoder-decoder", place) as (device, dtype):
+        from fstgec.decode import llama, t5
+
+        config = json.loads((folder / "config.json").read_bytes())
+        if llama.supports(config, folder) and not adapter:
             from fstgec.decode.tree_scorer import TreeScorer
 
-            return TreeScorer(folder, prompt, place, dtype)
+            return TreeScorer(llama.Llama(folder, device, dtype), folder, prompt)
+        if t5.supports(config, folder, adapter):
+            from fstgec.decode.tree_scorer import TreeScorer
+
+            return TreeScorer(t5.T5(folder, adapter, device, dtype), folder, prompt)
         from fstgec.decode.plain import PlainScorer
 
-        return PlainScorer(folder, prompt, place, dtype)
+        return PlainScorer(folder, adapter, prompt, device, dtype)
+
+
+def load_tagger(model: str, place: Place = Place()) -> Tagger:  # noqa: B008
+    """Return the edit tagger in a folder."""
+    if not read_config(Path(model)):
+        raise ModelError(f"{model}: not a folder that `fstgec train tagger` wrote")
+    folder, _ = _locate(model)
+    with _loading(model, "a tagger", place) as (device, dtype):
+        from fstgec.decode.tagger import Tagger
+
+        return Tagger(folder, Path(model), device, dtype)
+
+
+def _locate(model: str) -> tuple[Path, Path | None]:
+    """Return the folder of a model's own weights, and that of its adapter if it is one."""
+    if config := read_config(Path(model)):
+        return locate(config["base_model_name_or_path"]), Path(model)
+    return locate(model), None
+
+
+@contextmanager
+def _loading(model: str, what: str, place: Place) -> Iterator[tuple[torch.device, torch.dtype]]:
+    import torch
+
+    from fstgec.decode.devices import choose_device, choose_dtype
+
+    if place.threads:
+        torch.set_num_threads(place.threads)
+    device = choose_device(place.device)
+    try:
+        yield device, choose_dtype(place.precision, device)
     except FstgecError:
         raise
     except Exception as error:  # Each library has errors of its own for a damaged file.
         reason = (str(error).strip().splitlines() or [type(error).__name__])[0]
-        raise ModelError(f"{model}: cannot load it as a causal language model: {reason}") from error
+        raise ModelError(f"{model}: cannot load it as {what}: {reason}") from error

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ class Path(NamedTuple):
 
 
 def costs_to_end(
-    lattice: Lattice, surcharges: Sequence[float], without: int | None = None
+    lattice: Lattice, surcharges: Sequence[float], without: Collection[int] = ()
 ) -> list[float]:
     """Return each node's cheapest way to the end, with a surcharge on each edit."""
     rest = [0.0] * len(lattice.arcs)
@@ -29,7 +29,7 @@ def costs_to_end(
         for arc in lattice.arcs[node]:
             cost = arc.cost + rest[arc.target]
             for edit in arc.edits:
-                cost += math.inf if edit == without else surcharges[edit]
+                cost += math.inf if edit in without else surcharges[edit]
             if cost < best:
                 best = cost
         rest[node] = best
@@ -65,6 +65,8 @@ def best_path(lattice: Lattice, surcharges: Sequence[float]) -> Path:
     return next(best_paths(lattice, surcharges))
 
 
-def lead(lattice: Lattice, surcharges: Sequence[float], path: Path, edit: int) -> float:
-    """Return by how much a path beats the best one that lacks one of its edits."""
-    return costs_to_end(lattice, surcharges, without=edit)[0] - path.cost
+def lead(
+    lattice: Lattice, surcharges: Sequence[float], path: Path, edits: Collection[int]
+) -> float:
+    """Return a path's lead over the best one that has none of these edits."""
+    return costs_to_end(lattice, surcharges, without=edits)[0] - path.cost

@@ -1,4 +1,4 @@
-"""Any Hugging Face causal language model as a scorer, through transformers."""
+"""Any Hugging Face language model or encoder-decoder as a scorer, through transformers."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 from transformers.utils import logging
 
 from fstgec.decode.scorer import ROOT, PrefixTree
@@ -15,19 +15,41 @@ from fstgec.errors import ModelError
 
 _TOKENS_PER_CALL = 1024
 
+type _Branch = tuple[PrefixTree, list[int], list[list[int]], str]
+"""A tree, a path from its root, the new children of each node on the path, and the source."""
+
 
 class PlainScorer:
     """Runs each new branch of a tree from the start, which asks nothing of the architecture."""
 
-    def __init__(self, folder: Path, prompt: str, device: torch.device, dtype: torch.dtype) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        adapter: Path | None,
+        prompt: str,
+        device: torch.device,
+        dtype: torch.dtype,
+    ) -> None:
         logging.disable_progress_bar()
         self._tokenizer: Any = AutoTokenizer.from_pretrained(
             folder, split_special_tokens=True, trust_remote_code=False
         )
-        model: Any = AutoModelForCausalLM.from_pretrained(
+        config: Any = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        self._translates = config.is_encoder_decoder
+        loader = AutoModelForSeq2SeqLM if self._translates else AutoModelForCausalLM
+        model: Any = loader.from_pretrained(
             folder, dtype=dtype, use_safetensors=True, trust_remote_code=False
         )
-        self._model, self._device = model.to(device).eval(), device
+        if adapter:
+            from peft import PeftModel
+
+            model = PeftModel.from_pretrained(model, adapter, torch_device="cpu").merge_and_unload()
+        self._model, self._device, self._text = model.to(device).eval(), device, prompt
+        self.ending: tuple[int, ...] = ()
+        if self._translates:
+            *marks, end = self._tokenizer(text_target="").input_ids
+            self._prompt, self.ending = [config.decoder_start_token_id, *marks], (end,)
+            return
         starts = self._tokenizer.bos_token_id, self._tokenizer.eos_token_id
         if (start := next((piece for piece in starts if piece is not None), None)) is None:
             raise ModelError(f"{folder}: the tokenizer has no token to start a text with")
@@ -42,7 +64,7 @@ class PlainScorer:
     @torch.inference_mode()
     def score(self, sources: Sequence[str], trees: Sequence[PrefixTree]) -> list[list[float]]:
         branches = []
-        for tree in trees:
+        for source, tree in zip(sources, trees, strict=True):
             tree.memo = tree.memo or []
             children: dict[int, list[int]] = {}
             for node in range(len(tree.memo), len(tree.pieces)):
@@ -51,7 +73,7 @@ class PlainScorer:
             # The path to the last parent answers for all the parents on it.
             while children:
                 path = [ROOT, *tree.path(max(children))]
-                branches.append((tree, path, [children.pop(node, []) for node in path]))
+                branches.append((tree, path, [children.pop(node, []) for node in path], source))
         branches.sort(key=lambda branch: len(branch[1]))
         while branches:
             size = max(1, _TOKENS_PER_CALL // (len(self._prompt) + len(branches[-1][1])))
@@ -59,9 +81,9 @@ class PlainScorer:
             del branches[-size:]
         return [tree.memo for tree in trees]
 
-    def _run(self, branches: Sequence[tuple[PrefixTree, list[int], list[list[int]]]]) -> None:
+    def _run(self, branches: Sequence[_Branch]) -> None:
         rows = [
-            self._prompt + [tree.pieces[node] for node in path[1:]] for tree, path, _ in branches
+            self._prompt + [tree.pieces[node] for node in path[1:]] for tree, path, *_ in branches
         ]
         width = max(map(len, rows))
         if width > getattr(self._model.config, "max_position_embeddings", width):
@@ -70,9 +92,13 @@ class PlainScorer:
         pieces = torch.tensor(
             [row + row[:1] * (width - len(row)) for row in rows], device=self._device
         )
-        mask = torch.ones_like(pieces)
-        logits = self._model(input_ids=pieces, attention_mask=mask, use_cache=False).logits
-        for row, (tree, _, children) in zip(logits, branches, strict=True):
+        inputs = {"input_ids": pieces, "attention_mask": torch.ones_like(pieces)}
+        if self._translates:
+            texts = [self._text + branch[3] for branch in branches]
+            read = self._tokenizer(texts, padding=True, return_tensors="pt").to(self._device)
+            inputs = {name: read[name] for name in inputs} | {"decoder_input_ids": pieces}
+        logits = self._model(**inputs, use_cache=False).logits
+        for row, (tree, _, children, _) in zip(logits, branches, strict=True):
             for at, nodes in enumerate(children, len(self._prompt) - 1):
                 if nodes:
                     scores = row[at].float().log_softmax(0)[[tree.pieces[node] for node in nodes]]

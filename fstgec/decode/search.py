@@ -269,7 +269,7 @@ class _Search:
         for total, state, move in sorted(offers, key=itemgetter(0)):
             position = positions[move.arc.target]
             bar, is_free = bars[position], False
-            if not move.arc.edits:
+            if move.arc is self._stay[state.node]:
                 is_free = (move.arc.target, move.recent) in self._states
                 if (source := self._source[position]) is not None:
                     bar = min(bar + _RIVAL, self._total(source))

@@ -66,7 +66,9 @@ class TagHead(nn.Module):
         rows = rows[operations:]
         pieces = torch.tensor([piece for row in rows for piece in row], dtype=torch.long)
         owners = torch.tensor([n for n, row in enumerate(rows) for _ in row], dtype=torch.long)
-        vectors = torch.zeros(len(rows), width).index_add_(0, owners, embeddings[pieces].float())
+        vectors = torch.zeros(len(rows), width).index_add_(
+            0, owners, embeddings[pieces].cpu().float()
+        )
         self.register_buffer("phrases", vectors, persistent=False)
 
     def choose(self, hidden: Tensor, slot: int) -> Tensor:

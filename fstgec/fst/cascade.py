@@ -6,17 +6,20 @@ from dataclasses import dataclass
 from pynini import Arc, Fst, compose
 
 from fstgec.candidates.candidate import Candidate
+from fstgec.fst.graph import Graph
 from fstgec.fst.machines import (
-    FREE,
+    add_path,
+    copier,
     edit_transducer,
-    input_acceptor,
+    input_transducer,
     new_fst,
     ngram_acceptor,
     penalty_transducer,
 )
 from fstgec.fst.subwords import Subwords, runs_of, subword_transducer
-from fstgec.fst.symbols import Symbols, read_arcs, read_finals
+from fstgec.fst.symbols import EPSILON, Symbols, read_arcs, read_finals
 from fstgec.ngram import NgramModel
+from fstgec.text.spacing import plain
 
 
 @dataclass(frozen=True)
@@ -32,11 +35,15 @@ class Cascade:
 
 
 class SearchSpace:
-    """Every allowed correction of one sentence. Labels stay bare, as tables slow composition."""
+    """Every allowed correction of one sentence. Labels stay bare, as tables slow composition.
+
+    `candidates` starts with the graph's edits.
+    """
 
     def __init__(
         self,
         words: Sequence[str],
+        graph: Graph,
         candidates: Sequence[Candidate],
         penalty: Callable[[str], float],
         ngram: NgramModel,
@@ -45,13 +52,15 @@ class SearchSpace:
     ) -> None:
         self.words, self.candidates, self._members = words, candidates, members
         self.symbols = symbols = Symbols()
-        self.source = input_acceptor(words, symbols)
-        self.edit = edit_transducer(words, candidates, symbols)
+        self.source = input_transducer(words, graph, symbols)
+        self.edit = edit_transducer(words, graph, candidates[len(graph.edits) :], symbols)
         self.penalty = penalty_transducer(penalty, symbols)
         edited = compose(compose(self.source, self.edit), self.penalty).topsort()
         arcs = read_arcs(edited)
         self.ngram = ngram_acceptor(arcs, ngram, ngram_weight, symbols)
         self.lattice = compose(edited, self.ngram).topsort()
+        self.endings = [member.ending for member in members]
+        self.outside = len(graph.edits)
         runs = runs_of(arcs, read_finals(edited), symbols) if members else []
         self.subwords = [subword_transducer(runs, member, symbols) for member in members]
 
@@ -63,10 +72,7 @@ class SearchSpace:
             labels = (arc[1] for arcs in read_arcs(subwords) for arc in arcs)
             pieces = self._members[0].table(labels)
         else:
-            subwords = new_fst().set_final(0)
-            for label, word in enumerate(self.symbols.words):
-                if word:
-                    subwords.add_arc(0, Arc(label, label, FREE, 0))
+            subwords = copier(self.symbols)
         parts = self.source, self.edit, self.penalty, self.ngram, subwords, self.lattice
         return Cascade(
             *(
@@ -76,3 +82,22 @@ class SearchSpace:
                 for part in parts
             )
         )
+
+
+def word_lattice(spaces: Sequence[SearchSpace]) -> Fst:
+    """Return the lattices of a line's parts end to end, as one acceptor of words as typed."""
+    fst, symbols, start = new_fst(), Symbols(), 0
+    for space in spaces:
+        first = fst.num_states()
+        fst.add_states(space.lattice.num_states() + 1)
+        add_path(fst, start, first, [(EPSILON, EPSILON)])
+        start = fst.num_states() - 1
+        labels = [symbols.word(plain(word)) if word else EPSILON for word in space.symbols.words]
+        for state, arcs in enumerate(read_arcs(space.lattice), first):
+            for _, label, cost, target in arcs:
+                fst.add_arc(state, Arc(labels[label], labels[label], cost, first + target))
+        for state, cost in read_finals(space.lattice).items():
+            add_path(fst, first + state, start, [(EPSILON, EPSILON)], cost)
+    table = symbols.table()
+    fst.set_final(start).rmepsilon().topsort()
+    return fst.set_input_symbols(table).set_output_symbols(table)

@@ -42,11 +42,11 @@ def flatten(space: SearchSpace) -> Lattice:
 
 def _steps(space: SearchSpace) -> tuple[list[Step], dict[int, int]]:
     """Return the steps, and how many source words have been read at each state between steps."""
-    word = space.symbols.word
-    edits = {
-        (candidate.start, candidate.end, tuple(map(word, candidate.words))): number
-        for number, candidate in enumerate(space.candidates)
-    }
+    word, outside = space.symbols.word, space.symbols.edits
+    edits: dict[tuple[int | tuple[int, int], tuple[int, ...]], int] = {}
+    for number, each in enumerate(space.candidates):
+        base = number if number < space.outside else each.base
+        edits[each[:2] if base < 0 else base, (*map(word, each.words),)] = number
     arcs = read_arcs(space.lattice)
     steps, positions = [], {0: 0}
     for state, outgoing in enumerate(arcs):
@@ -57,14 +57,16 @@ def _steps(space: SearchSpace) -> tuple[list[Step], dict[int, int]]:
                 steps.append(Step(state, target, cost, (written,), ()))
                 positions[target] = start + 1
                 continue
-            end, labels = start, []
-            while read or written:
+            end, labels, origin = start, [], outside.get(read)
+            # A deletion from outside is one arc. Any other edit ends where its marker was.
+            while written or (read and origin is None):
                 end += read != EPSILON
                 labels += [written] if written else []
                 ((read, written, more, target),) = arcs[target]
                 cost += more
-            steps.append(Step(state, target, cost, (*labels,), (edits[start, end, (*labels,)],)))
-            positions[target] = end
+            number = edits[(start, end) if origin is None else origin, (*labels,)]
+            steps.append(Step(state, target, cost, (*labels,), (number,)))
+            positions[target] = space.candidates[number].end
     return steps, positions
 
 
@@ -93,10 +95,11 @@ def _of_pieces(
     for origin, target, unit, pieces in lead:
         taken = [steps[number] for number in unit]
         cost = sum(step.cost for step in taken)
+        spelt = (pieces, *(spelling[not origin, unit] for spelling in spellings))
         if target is None:
             cost += finals[taken[-1].target if taken else states[origin]]
+            spelt = tuple(own + end for own, end in zip(spelt, space.endings, strict=True))
         edits = tuple(edit for step in taken for edit in step.edits)
-        spelt = (pieces, *(spelling[not origin, unit] for spelling in spellings))
         outlook = space.candidates[edits[-1]].outlook if edits else 0.0
         arcs[nodes[origin]].append(Arc(nodes[target], cost, edits, spelt, outlook))
     places = [*(positions[states[state]] for state in sorted(states)), len(space.words) + 1]

@@ -8,6 +8,7 @@ import pynini
 from pynini import Arc, Fst
 
 from fstgec.candidates.candidate import Candidate
+from fstgec.fst.graph import Graph
 from fstgec.fst.symbols import EPSILON, Arcs, Symbols
 from fstgec.ngram import END, NgramModel
 
@@ -33,12 +34,36 @@ def add_path(
     fst.add_arc(start, Arc(*labels[-1], weight, end))
 
 
-def input_acceptor(words: Sequence[str], symbols: Symbols) -> Fst:
-    """Return I, which accepts just this sentence."""
-    fst = new_fst(len(words) + 1)
-    for at, label in enumerate(map(symbols.word, words)):
-        fst.add_arc(at, Arc(label, label, FREE, at + 1))
-    return fst.set_final(len(words))
+def input_transducer(words: Sequence[str], graph: Graph, symbols: Symbols) -> Fst:
+    """Return I, which writes the sentence, or a change from outside and `<mcorr>`.
+
+    Such a change reads the edit's number, so that a path still says which it took.
+    """
+    fst = new_fst(len(graph.keep))
+    labels, numbers = [*map(symbols.word, words)], [*map(symbols.edit, range(len(graph.edits)))]
+    for node, (at, kept) in enumerate(zip(graph.positions, graph.keep, strict=True)):
+        if kept is not None:
+            fst.add_arc(node, Arc(labels[at], labels[at], FREE, kept))
+        for number, target in graph.branches[node]:
+            edit = graph.edits[number]
+            written = zip_longest([numbers[number]], _marked(edit, symbols), fillvalue=EPSILON)
+            add_path(fst, node, target, [*written], edit.cost)
+    for node in graph.finals:
+        fst.set_final(node, graph.offset or FREE)
+    return fst
+
+
+def _marked(edit: Candidate, symbols: Symbols) -> list[int]:
+    return [*map(symbols.word, edit.words), symbols.marker(edit.kind)]
+
+
+def copier(symbols: Symbols, markers: bool = False) -> Fst:
+    """Return the transducer that copies every word so far numbered, and perhaps every marker."""
+    fst = new_fst()
+    for label, word in enumerate(symbols.words):
+        if word or (markers and label in symbols.markers.values()):
+            fst.add_arc(0, Arc(label, label, FREE, 0))
+    return fst.set_final(0)
 
 
 def edit_labels(
@@ -54,50 +79,60 @@ def edit_labels(
     return [*zip_longest(left, right, fillvalue=EPSILON), marker]
 
 
-def edit_transducer(words: Sequence[str], candidates: Iterable[Candidate], symbols: Symbols) -> Fst:
-    """Return E, which keeps each word, or takes a candidate and writes its kind's marker.
+def edit_transducer(
+    words: Sequence[str], graph: Graph, candidates: Iterable[Candidate], symbols: Symbols
+) -> Fst:
+    """Return E, which copies what I writes, or takes a candidate and writes its kind's marker.
 
-    Insertions and deletions never follow one another: that would spell a substitution that no
-    grammar offers, or pile up without end.
+    Unless they chain, insertions and deletions never follow one another: that would spell a
+    substitution that no grammar offers. No gap takes two insertions.
     """
-    starting = defaultdict(list)
-    for candidate in candidates:
-        starting[candidate.start].append(candidate)
-    fst = new_fst(len(words) + 1)
-    states = {(at, _ANYTHING): at for at in range(len(words) + 1)}
+    if not graph.is_open:
+        return copier(symbols, markers=True)
+    starting, rewriting = defaultdict(list), defaultdict(list)
+    for each in candidates:
+        (starting[each.start] if each.base < 0 else rewriting[each.base]).append(each)
+    fst = new_fst(len(graph.keep))
+    states = {(node, _ANYTHING): node for node in range(len(graph.keep))}
 
-    def state(at: int, last: int) -> int:
-        if (at, last) not in states:
-            states[at, last] = fst.add_state()
-        return states[at, last]
+    def state(node: int, last: int) -> int:
+        if (node, last) not in states:
+            states[node, last] = fst.add_state()
+        return states[node, last]
 
-    for at in range(len(words) + 1):
-        for last in (_ANYTHING, _INSERTED, _DELETED):
-            if (here := states.get((at, last))) is None:
+    for node, at in enumerate(graph.positions):
+        for last in (_ANYTHING, _DELETED, _INSERTED):
+            if (here := states.get((node, last))) is None:
                 continue
-            if at == len(words):
+            if node in graph.finals:
                 fst.set_final(here)
-            else:
+            if (kept := graph.keep[node]) is not None:
                 label = symbols.word(words[at])
-                fst.add_arc(here, Arc(label, label, FREE, at + 1))
-            for start, end, new, kind, _, cost, _ in starting.get(at, ()):
-                does = _INSERTED if start == end else _ANYTHING if new else _DELETED
-                if _ANYTHING in (last, does):
-                    marker = EPSILON, symbols.marker(kind)
-                    labels = edit_labels(words[start:end], new, marker, symbols)
-                    add_path(fst, here, state(end, does), labels, cost)
+                fst.add_arc(here, Arc(label, label, FREE, kept))
+            for number, after in graph.branches[node]:
+                edit = graph.edits[number]
+                *old, marker = read = _marked(edit, symbols)
+                add_path(fst, here, after, [*zip(read, read, strict=True)])
+                for other in rewriting.get(number, ()):
+                    *new, second = _marked(other, symbols)
+                    labels = [*zip_longest(old, new, fillvalue=EPSILON), (marker, second)]
+                    add_path(fst, here, after, labels, other.cost - edit.cost)
+            for each in starting.get(at, ()):
+                does = _INSERTED if each.end == at else _ANYTHING if each.words else _DELETED
+                may = _ANYTHING in (last, does) or (each.chains and _DELETED in (last, does))
+                if may and (target := graph.kept(node, each.end - at)) is not None:
+                    marks = EPSILON, symbols.marker(each.kind)
+                    labels = edit_labels(words[at : each.end], each.words, marks, symbols)
+                    add_path(fst, here, state(target, does), labels, each.cost)
     return fst.arcsort("ilabel")
 
 
 def penalty_transducer(penalty: Callable[[str], float], symbols: Symbols) -> Fst:
     """Return P, which copies every word so far numbered and erases each marker at its cost."""
-    fst = new_fst()
-    for label, word in enumerate(symbols.words):
-        if word:
-            fst.add_arc(0, Arc(label, label, FREE, 0))
+    fst = copier(symbols)
     for kind, label in symbols.markers.items():
         fst.add_arc(0, Arc(label, EPSILON, penalty(kind), 0))
-    return fst.set_final(0).arcsort("ilabel")
+    return fst.arcsort("ilabel")
 
 
 def ngram_acceptor(edited: Arcs, model: NgramModel, weight: float, symbols: Symbols) -> Fst:

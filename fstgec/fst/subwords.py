@@ -23,6 +23,8 @@ class Subwords:
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
         self._lead = len(scorer.encode("a"))
+        self.ending: tuple[int, ...] = getattr(scorer, "ending", ())
+        """The pieces that a scorer wants after a sentence, such as a translator's end mark."""
         self.pieces = lru_cache(maxsize=1 << 15)(self._pieces)
 
     def _pieces(self, text: str, is_first: bool) -> list[int]:

@@ -4,8 +4,10 @@ import re
 
 import pynini
 
+from fstgec.candidates.candidate import OUTSIDE, SYSTEM
+
 EPSILON = 0
-_RESERVED = re.compile(r"\\*<(?:eps|m?corr.*)>")
+_RESERVED = re.compile(r"\\*<(?:eps|m?corr.*|edit:.*)>")
 
 type Arcs = list[list[tuple[int, int, float, int]]]
 """For each state, its arcs as input label, output label, cost and next state."""
@@ -18,6 +20,8 @@ class Symbols:
         self.words: list[str] = [""]
         """The word of each label; empty for ε and markers."""
         self.markers: dict[str, int] = {}
+        self.edits: dict[int, int] = {}
+        """The number of the edit from outside that each such label stands for on I's input tape."""
         self._labels: dict[str, int] = {}
 
     def word(self, word: str) -> int:
@@ -32,13 +36,20 @@ class Symbols:
             self.words.append("")
         return self.markers[kind]
 
+    def edit(self, number: int) -> int:
+        self.edits[len(self.words)] = number
+        self.words.append("")
+        return len(self.words) - 1
+
     def table(self) -> pynini.SymbolTable:
         table = pynini.SymbolTable()
         table.add_symbol("<eps>", EPSILON)
         for word, label in self._labels.items():
             table.add_symbol(escape(word), label)
         for kind, label in self.markers.items():
-            table.add_symbol(f"<corr:{kind}>", label)
+            table.add_symbol("<mcorr>" if kind in (OUTSIDE, SYSTEM) else f"<corr:{kind}>", label)
+        for label, number in self.edits.items():
+            table.add_symbol(f"<edit:{number}>", label)
         return table
 
 

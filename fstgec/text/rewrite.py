@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from fstgec.candidates.candidate import OUTSIDE
 from fstgec.results import Edit
 from fstgec.text.spacing import CLINGS_LEFT, detokenize, plain
 from fstgec.text.tokens import Token
@@ -21,6 +22,20 @@ class Change(NamedTuple):
     confidence: float
 
 
+def _joined(changes: Iterable[Change]) -> list[Change]:
+    """Join changes that touch, if they share a space to delete or come word by word from outside."""
+    joined: list[Change] = []
+    for change in changes:
+        if joined and (last := joined[-1]).end == change.start:
+            is_gap = [not each.words or each.start == each.end for each in (last, change)]
+            if all(is_gap) or last.kind == change.kind == OUTSIDE:
+                confidence = min(last.confidence, change.confidence)
+                words, kind = last.words + change.words, joined.pop().kind
+                change = Change(last.start, change.end, words, kind, confidence)
+        joined.append(change)
+    return joined
+
+
 class Rewriter:
     """Writes changes in the style of one text: its apostrophes, spaces and line breaks."""
 
@@ -31,7 +46,7 @@ class Rewriter:
     def edits(self, tokens: Sequence[Token], changes: Iterable[Change]) -> Iterator[Edit]:
         """Yield the edits for one sentence's changes, which are in order."""
         done = 0
-        for change in changes:
+        for change in _joined(changes):
             if change.start == change.end:
                 start, end, new = self._insert(tokens, change)
             elif change.words:
@@ -40,7 +55,8 @@ class Rewriter:
                 start, end, new = self._delete(tokens, change)
             start = min(max(start, done), end)
             done = end
-            yield Edit(start, end, self._text[start:end], new, change.kind, change.confidence)
+            if (old := self._text[start:end]) != new:
+                yield Edit(start, end, old, new, change.kind, change.confidence)
 
     def _spell(self, words: Sequence[str]) -> str:
         text = " ".join(map(plain, words)) if self._tokenized else detokenize(words)

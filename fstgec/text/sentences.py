@@ -1,7 +1,7 @@
 """Sentences of plain text."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from fstgec.text.spacing import CLINGS_LEFT
@@ -43,6 +43,11 @@ def tokenized_sentences(text: str) -> Iterator[Sentence]:
     """Yield the sentences of a text that has one tokenised sentence on each line."""
     for start, end in line_spans(text):
         yield from _parts(read_tokens(text, start, end), may_open=True)
+
+
+def whole_sentence(tokens: Sequence[Token]) -> Sentence:
+    """Return tokens as one sentence, however many they are."""
+    return Sentence(tuple(tokens), any(token.word in _STOPS for token in tokens[-3:]))
 
 
 def prose_sentences(text: str, is_word: Callable[[str], bool]) -> Iterator[Sentence]:
@@ -109,7 +114,7 @@ def _ends_before(tokens: list[Token], following: Token, is_word: Callable[[str],
 
 def _parts(tokens: list[Token], may_open: bool) -> Iterator[Sentence]:
     """Yield a sentence whole, or past the limits in parts, cut after punctuation if possible."""
-    opens = may_open and any(token.word in _STOPS for token in tokens[-3:])
+    opens = may_open and whole_sentence(tokens[-3:]).opens
     start = 0
     while start < len(tokens):
         end, size = start, 0

@@ -46,6 +46,11 @@ def normal_form(token: str) -> str:
     return _UNSEEN.sub("\ufffd", token).replace("’", "'").replace("”", '"')
 
 
+def token_form(token: str) -> str:
+    """Return the normal form of a token of tokenised text."""
+    return _TREEBANK.get(token) or normal_form(token)
+
+
 def tokenize(text: str, start: int = 0, end: int | None = None) -> list[Token]:
     """Return the tokens of ordinary prose."""
     tokens = []
@@ -63,7 +68,7 @@ def split_words(text: str) -> list[str]:
 def read_tokens(text: str, start: int = 0, end: int | None = None) -> list[Token]:
     """Return the tokens of one sentence that is tokenised already."""
     chunks = list(_CHUNK.finditer(text, start, len(text) if end is None else end))
-    words = [_TREEBANK.get(chunk[0]) or normal_form(chunk[0]) for chunk in chunks]
+    words = [token_form(chunk[0]) for chunk in chunks]
     last_single = max((at for at, word in enumerate(words) if word == "'"), default=0)
     double = single = False
     for at, word in enumerate(words):

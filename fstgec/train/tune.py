@@ -8,6 +8,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
+from fnmatch import fnmatchcase
 from itertools import groupby
 
 import numpy as np
@@ -16,9 +17,11 @@ from scipy import optimize, sparse, special
 from fstgec.candidates.candidate import Candidate
 from fstgec.config import Table
 from fstgec.decode.lattice import Lattice
-from fstgec.decode.paths import Path, best_path, best_paths, lead
+from fstgec.decode.paths import Path, best_path, best_paths
 from fstgec.engine import Searched
-from fstgec.hypotheses import CLEAR_LEAD
+from fstgec.errors import InputError
+from fstgec.hypotheses import edit_lead
+from fstgec.outside import Outside, Systems
 from fstgec.pipeline import Pipeline
 from fstgec.progress import progress
 from fstgec.results import apply_edits
@@ -57,13 +60,14 @@ def _features(candidate: Candidate) -> Iterator[tuple[Key, float]]:
 class Cache:
     """A dev set's searched lattices. Each arc's scores are the n-gram's and then the members'."""
 
-    def __init__(self, pipeline: Pipeline, dev: DevSet) -> None:
+    def __init__(self, pipeline: Pipeline, dev: DevSet, outside: Outside | None = None) -> None:
         self.dev, self._settings = dev, pipeline.config.document
-        self._text = "\n".join(dev.sources)
+        self.systems = len(outside.texts) if isinstance(outside, Systems) else 0
+        self._text = "".join(f"{source}\n" for source in dev.sources)
         self._rewriter = Rewriter(self._text, tokenized=True)
         self._ends = np.cumsum([len(source) + 1 for source in dev.sources])
         wide = Pipeline(pipeline.config, pipeline.engine.widened(_WIDER))
-        _, document = next(wide.search([self._text], tokenized=True))
+        _, document = next(wide.search([self._text], tokenized=True, outside=outside))
         weights, penalty = current_weights(pipeline), pipeline.engine.screen.prices.penalty
         self._models = [NGRAM, *(key for key in weights if key[0] == "scorers")]
         self.sentences: list[Searched] = []
@@ -123,10 +127,11 @@ class Cache:
         end = int(self._ends[line]) - 1
         return line, apply_edits(self._text, edits, end - len(self.dev.sources[line]), end)
 
-    def decisions(self, weights: Weights) -> Iterator[tuple[Searched, list[float], Path]]:
+    def decisions(self, weights: Weights) -> Iterator[tuple[Searched, float, Path]]:
         for searched, shortfall in self.repriced(weights):
-            surcharges = [weights[SURCHARGE] * shortfall] * len(searched.candidates)
-            yield searched, surcharges, best_path(searched.lattice, surcharges)
+            surcharge = weights[SURCHARGE] * shortfall
+            path = best_path(searched.lattice, [surcharge] * len(searched.candidates))
+            yield searched, surcharge, path
 
     def outputs(self, weights: Weights) -> list[str]:
         lines = list(self.dev.sources)
@@ -167,11 +172,11 @@ class Cache:
     def verdicts(self, weights: Weights) -> Iterator[tuple[float, bool]]:
         """Yield each chosen edit's lead, and whether an annotator made it too."""
         if isinstance(dev := self.dev, MaxMatchSet):
-            for searched, surcharges, path in self.decisions(weights):
+            for searched, surcharge, path in self.decisions(weights):
                 for edit in path.edits:
                     alone = dev.by_annotator(*self._wording([(searched, [edit])]))
-                    nats = lead(searched.lattice, surcharges, path, edit)
-                    yield min(nats, CLEAR_LEAD), any(counts.correct for counts in alone)
+                    nats = edit_lead(searched, surcharge, path, edit)
+                    yield nats, any(counts.correct for counts in alone)
 
 
 def fit(
@@ -180,15 +185,19 @@ def fit(
     prior: Weights,
     rounds: int,
     report: Callable[[str], None],
+    only: Sequence[str] = ("*",),
 ) -> Weights:
-    """Return the weights of the round that scores best, or `prior` if none gains."""
+    """Return the weights of the round that scores best. Keys that match none of `only` stay."""
     candidates = [c for cache in caches for each in cache.sentences for c in each.candidates]
     squares: dict[Key, list[float]] = {}
     for key, value in (feature for candidate in candidates for feature in _features(candidate)):
         squares.setdefault(key, []).append(value**2)
     default = prior["penalties", "default"]
     prior = {key: default if key[0] == "penalties" else 0.0 for key in squares} | prior
+    prior = {("features", f"system-{n + 1}"): 0.0 for n in range(caches[0].systems)} | prior
     prior = {key: weight for key, weight in prior.items() if weight < math.inf}
+    if not any(_matches(key, only) for key in prior):
+        raise InputError(f"no weight matches {', '.join(only)}")
     start = np.array([*prior.values()])
     # A weight is held by how far it moves a typical edit's cost, which for a model is about 4.
     spread = [np.mean(squares.get(key, [1.0 if key == SURCHARGE else 16.0])) for key in prior]
@@ -199,7 +208,7 @@ def fit(
     anchor = ("scorers", "0") if ("scorers", "0") in prior else NGRAM
     bounds = [
         (weight, weight)
-        if key == anchor or (key == NGRAM and not weight)
+        if key == anchor or (key == NGRAM and not weight) or not _matches(key, only)
         else (-np.inf if key[0] in ("penalties", "features") else 0.01, np.inf)
         for key, weight in prior.items()
     ]
@@ -219,6 +228,10 @@ def fit(
             found = minimise_risk(pools, last, start, stiffness, bounds, _TEMPERATURE)
             weights = dict(zip(prior, found.round(3).tolist(), strict=True))
     return best[1]
+
+
+def _matches(key: Key, patterns: Sequence[str]) -> bool:
+    return any(fnmatchcase(".".join(key), pattern) for pattern in patterns)
 
 
 def calibrate(caches: Sequence[Cache], weights: Weights) -> Table:
@@ -248,12 +261,13 @@ def as_table(pipeline: Pipeline, weights: Weights) -> Table:
 
 def tune(
     pipeline: Pipeline,
-    dev_sets: Sequence[DevSet],
+    caches: Sequence[Cache],
     shares: Sequence[float],
     rounds: int,
     report: Callable[[str], None],
+    only: Sequence[str] = ("*",),
 ) -> Table:
     """Return the config keys that fit a pipeline to dev sets, whose scores count by `shares`."""
-    caches = [Cache(pipeline, dev) for dev in dev_sets]
-    weights = fit(caches, shares, current_weights(pipeline), rounds, report)
-    return as_table(pipeline, weights) | calibrate(caches, weights)
+    weights = fit(caches, shares, current_weights(pipeline), rounds, report, only)
+    curve = calibrate(caches, weights) if _matches(("confidence", "slope"), only) else {}
+    return as_table(pipeline, weights) | curve

@@ -1,0 +1,76 @@
+"""Several systems' outputs as one graph, with their votes as features."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from fstgec.candidates.candidate import SYSTEM, Candidate, Prices
+from fstgec.fst.graph import Graph
+from fstgec.ngram import NgramModel
+from fstgec.text.diff import Span, word_edits
+from fstgec.text.spacing import plain
+from fstgec.text.tokens import token_form
+
+_PER_WORD = 4
+_PER_RUN = 6
+"""Changes that leave no space between words multiply their alternatives in T."""
+
+
+def vote_graph(
+    source: Sequence[str], outputs: Sequence[Sequence[str]], prices: Prices, ngram: NgramModel
+) -> Graph:
+    """Return a graph whose paths take any systems' edits that do not overlap."""
+    voters: defaultdict[Span, list[int]] = defaultdict(list)
+    old = [*map(plain, source)]
+    for system, output in enumerate(outputs):
+        # An empty line is a system that failed, and not one that deletes the sentence.
+        for edit in word_edits(old, [*map(plain, output)]) if output else ():
+            voters[edit].append(system)
+    graph = Graph(is_open=False)
+    for at in range(len(source) + 1):
+        before, after = graph.add_node(at), graph.add_node(at)
+        graph.keep[before] = graph.keep[after] = after + 1 if at < len(source) else None
+    graph.finals.update((before, after))
+    for edit in _likeliest(voters):
+        start, end, new = edit.start, edit.end, tuple(_sided(edit.words))
+        rivals = {n for other, its in voters.items() if _clash(edit, other) for n in its}
+        changed = "".join((*source[start:end], *new))
+        features = (
+            ("votes", len(voters[edit]) / len(outputs)),
+            ("majority", float(2 * len(voters[edit]) > len(outputs))),
+            ("rival-votes", len(rivals - {*voters[edit]}) / len(outputs)),
+            (f"{SYSTEM}-length", len(new) - (end - start)),
+            (f"{SYSTEM}-deletion", float(not new)),
+            (f"{SYSTEM}-insertion", float(start == end)),
+            (f"{SYSTEM}-punctuation", float(not any(map(str.isalnum, changed)))),
+            ("rarity", ngram.rarity(new) - ngram.rarity(source[start:end])),
+            *((f"{SYSTEM}-{system + 1}", 1.0) for system in voters[edit]),
+        )
+        features = tuple(feature for feature in features if feature[1])
+        for node in (2 * start,) if start == end else (2 * start, 2 * start + 1):
+            graph.branches[node].append((len(graph.edits), 2 * end + (start == end)))
+        graph.edits.append(Candidate(start, end, new, SYSTEM, features, prices.weigh(features)))
+    return graph
+
+
+def _sided(words: Sequence[str]) -> Iterator[str]:
+    return (token_form(word) if word == "-" else word for word in words)
+
+
+def _clash(one: Span, other: Span) -> bool:
+    return one[:2] == other[:2] or (one.start < other.end and other.start < one.end)
+
+
+def _likeliest(voters: dict[Span, list[int]]) -> list[Span]:
+    """Return the edits in order, without the least voted where a place has too many."""
+    kept: list[Span] = []
+    for edit in sorted(voters, key=lambda edit: (-len(voters[edit]), edit)):
+        near = [other for other in kept if abs(other.start - edit.start) < 8]
+        rivals = sum(other[:2] == edit[:2] for other in near)
+        clinging = sum(map(_clings, near)) if _clings(edit) else 0
+        if rivals < _PER_WORD and clinging < _PER_RUN + len(voters[edit]):
+            kept.append(edit)
+    return sorted(kept)
+
+
+def _clings(edit: Span) -> bool:
+    return not edit.words or not (edit.words[0][0].isalnum() and edit.words[-1][0].isalnum())
