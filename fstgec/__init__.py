@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from fstgec.decode.scorer import PrefixTree, Scorer
     from fstgec.decode.search import Member
     from fstgec.errors import ConfigError, FstgecError, InputError, ModelError
+    from fstgec.formats.lattices import read_lattices, write_lattices
     from fstgec.fst.cascade import Cascade
     from fstgec.pipeline import Pipeline, build_pipeline
     from fstgec.results import Correction, Edit, Hypothesis, apply_edits
@@ -27,10 +28,12 @@ __all__ = [
     "Scorer",
     "apply_edits",
     "build_pipeline",
+    "read_lattices",
+    "write_lattices",
 ]
 
 # Names load on first use, so that `fstgec.decode` imports on a machine without pynini or KenLM.
-_MODULES = ("errors", "results", "decode.scorer", "decode.search", "pipeline")
+_MODULES = ("errors", "results", "decode.scorer", "decode.search", "formats.lattices", "pipeline")
 
 
 def __getattr__(name: str) -> Any:

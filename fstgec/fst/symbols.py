@@ -47,6 +47,11 @@ def escape(word: str) -> str:
     return "\\" + word if _RESERVED.fullmatch(word) else word
 
 
+def unescape(name: str) -> str:
+    """Return the word that has this name in a symbol table: the inverse of `escape`."""
+    return name.removeprefix("\\") if _RESERVED.fullmatch(name) else name
+
+
 def read_arcs(fst: pynini.Fst) -> Arcs:
     return [
         [(arc.ilabel, arc.olabel, float(arc.weight), arc.nextstate) for arc in fst.arcs(state)]
