@@ -56,13 +56,12 @@ class Engine:
     def lattice_graph(self, lattice: Fst, words: Sequence[str]) -> Graph:
         from fstgec.fst.external import lattice_graph
 
-        screen, settings = self.screen, self.outside
         return lattice_graph(
-            lattice, words, screen.prices, screen.words, settings.density, settings.missing
+            lattice, words, self.screen, self.outside.density, self.outside.missing
         )
 
     def vote_graph(self, words: Sequence[str], outputs: Sequence[Sequence[str]]) -> Graph:
-        return vote_graph(words, outputs, self.screen.prices, self.screen.words)
+        return vote_graph(words, outputs, self.screen)
 
     def propose(self, sentences: Sequence[Sentence]) -> list[Searched]:
         """Return sentences with their graphs and candidates, not yet scored."""

@@ -77,9 +77,8 @@ def test_common_slips_are_nearer_than_others():
 
 
 def test_grammar_candidates_build_on_the_respelt_word(ngram):
-    found = ngram.engine.screen.candidates(
-        tuple(split_words("I have two sisstter.")), True, math.inf
-    )
+    asked = tuple(split_words("I have two sisstter.")), True
+    (found,) = ngram.engine.screen.candidates([asked], math.inf)
     assert {("sister",), ("sisters",)} <= {candidate.words for candidate in found}
 
 

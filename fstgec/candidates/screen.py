@@ -1,6 +1,6 @@
 """Choosing, with the n-gram models alone, the candidates that are worth an arc of E."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from math import inf
 
@@ -9,6 +9,7 @@ from fstgec.candidates.case import first_word
 from fstgec.candidates.lexicon import LISTED, Lexicon
 from fstgec.candidates.proposer import Proposer
 from fstgec.ngram import NgramModel, Reading
+from fstgec.text.diff import Span
 from fstgec.text.spacing import CLINGS_LEFT, CLINGS_RIGHT, touch
 
 _SPELLINGS = 4
@@ -58,6 +59,24 @@ class Screen:
             best = self._rate(readings, words, at, offers, inf)[:_SPELLINGS]
             rated += [pair for pair in best if pair[0] <= best[0][0] + margin]
         return sorted(each._replace(chains=True) for each in self._distinct(words, rated))
+
+    def outside(self, words: Sequence[str], kind: str) -> Callable[[Span, Features], Candidate]:
+        """Return what makes candidates of another system's edits, given their own features."""
+        reading, rarity = Reading(self.classes, words), self.words.rarity
+
+        def candidate(edit: Span, own: Features) -> Candidate:
+            start, end, new = edit
+            length = float(len(new) - (end - start))
+            features = (
+                *own,
+                *((name, length) for name in ("length", f"{kind}-length")),
+                ("classes", sum(reading.change(start, end, new))),
+                ("rarity", rarity(new) - rarity(words[start:end])),
+            )
+            features = tuple(feature for feature in features if feature[1])
+            return Candidate(start, end, new, kind, features, self.prices.weigh(features))
+
+        return candidate
 
     def _screened(self, words: tuple[str, ...], opens: bool, margin: float) -> list[Candidate]:
         rated: list[Rated] = []

@@ -68,7 +68,7 @@ class TreeAttention:
     def _view(
         self, slots: NDArray[np.int64], visible: NDArray[np.generic]
     ) -> tuple[Tensor, Tensor]:
-        """Return which rows of memory to read, as [key or value, tree, head, slot], and the mask."""
+        """Return the rows of memory to read, as [key or value, tree, head, slot], and a mask."""
         parts = np.arange(2 * self._key_heads).reshape(2, 1, -1, 1)
         reads = torch.from_numpy(slots[:, None] * parts.size + parts).to(self._device).flatten()
         mask = torch.from_numpy(visible).to(self._device).view(len(slots), 1, self._height, -1)

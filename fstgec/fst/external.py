@@ -7,11 +7,12 @@ from dataclasses import replace
 import numpy as np
 from pynini import Fst
 
-from fstgec.candidates.candidate import OUTSIDE, Candidate, Prices
+from fstgec.candidates.candidate import OUTSIDE
+from fstgec.candidates.screen import Screen
 from fstgec.fst.graph import Graph
 from fstgec.fst.pruning import pruned
 from fstgec.fst.symbols import Arcs, Symbols, read_arcs, read_finals
-from fstgec.ngram import NgramModel
+from fstgec.text.diff import Span
 from fstgec.text.spacing import plain
 from fstgec.text.tokens import token_form
 
@@ -23,49 +24,47 @@ nothing), the lattice's cost, and the next node."""
 def lattice_graph(
     lattice: Fst,
     source: Sequence[str],
-    prices: Prices,
-    ngram: NgramModel,
+    screen: Screen,
     density: float,
     missing: float,
 ) -> Graph:
-    """Return the best `density` arcs a word of a checked lattice, as a graph that has the source."""
+    """Return a checked lattice's best `density` arcs a word, as a graph that has the source."""
     symbols = Symbols()
     fst = pruned(lattice, source, symbols, round(density * (len(source) + 8)), missing)
     labels = [symbols.word(plain(word)) for word in source]
     arcs, finals = read_arcs(fst), read_finals(fst)
     positions = _positions(arcs, finals, labels)
-    # A state is a node for each source word that may be deleted before its next arc.
+    # A state is a node for each source word that may be deleted before or after it.
     places: dict[tuple[int, int], list[tuple[bool, str | None, float, tuple[int, int]]]] = {}
     ends: dict[tuple[int, int], float] = {}
 
-    def reach(state: int, position: int) -> tuple[int, int]:
-        for at in range(positions[state], position):
-            if (state, at + 1) not in places:
-                places[state, at + 1] = []
-                places[state, at].append((True, "", 0.0, (state, at + 1)))
-        return state, position
+    def delete(state: int, start: int, end: int) -> None:
+        for at in range(start, end):
+            places.setdefault((state, at + 1), [])
+            if (step := (True, "", 0.0, (state, at + 1))) not in places.setdefault((state, at), []):
+                places[state, at].append(step)
 
     places |= {(state, position): [] for state, position in enumerate(positions)}
     for state, outgoing in enumerate(arcs):
+        start = positions[state]
         if state in finals:
-            ends[reach(state, len(source))] = finals[state]
+            delete(state, start, len(source))
+            ends[state, len(source)] = finals[state]
         for _, label, cost, target in outgoing:
-            reads = positions[target] > positions[state]
-            is_kept = reads and labels[positions[target] - 1] == label
-            step = (
-                reads,
-                None if is_kept else symbols.words[label],
-                cost,
-                (target, positions[target]),
-            )
-            places[reach(state, positions[target] - reads)].append(step)
+            end = positions[target]
+            is_kept, reads = label in labels[start:end], end > start
+            at = labels.index(label, start, end) if is_kept else start
+            delete(state, start, at)
+            delete(target, at + reads, end)
+            word = None if is_kept else symbols.words[label]
+            places[state, at].append((reads, word, cost, (target, at + reads)))
     nodes = {place: node for node, place in enumerate(sorted(places))}
     steps = [[(*step[:3], nodes[step[3]]) for step in places[place]] for place in nodes]
     graph = Graph(finals={nodes[place] for place in ends})
     for _, position in nodes:
         graph.add_node(position)
     last = {nodes[place]: cost for place, cost in ends.items()}
-    return _priced(graph, steps, last, source, prices, ngram)
+    return _priced(graph, steps, last, source, screen)
 
 
 def _positions(arcs: Arcs, finals: dict[int, float], source: Sequence[int]) -> list[int]:
@@ -106,10 +105,10 @@ def _priced(
     steps: Sequence[Sequence[_Step]],
     finals: dict[int, float],
     source: Sequence[str],
-    prices: Prices,
-    ngram: NgramModel,
+    screen: Screen,
 ) -> Graph:
     """Fill a graph in, with the costs moved onto the edits. Each path's total stays as it was."""
+    candidate = screen.outside(source, OUTSIDE)
     potentials, rest = [0.0] * len(steps), [0.0] * len(steps)
     onward: list[tuple[int | None, int] | None] = [None] * len(steps)
     for node in reversed(range(len(steps))):
@@ -125,17 +124,12 @@ def _priced(
                 graph.keep[node] = target
                 continue
             new = (token_form(word) if len(word) < 3 else word,) if word else ()
-            features = (
-                (OUTSIDE, cost + potentials[target] - potentials[node]),
-                (f"{OUTSIDE}-length", len(new) - reads),
-                ("rarity", ngram.rarity(new) - ngram.rarity(source[at : at + reads])),
-            )
+            share = OUTSIDE, cost + potentials[target] - potentials[node]
             graph.branches[node].append((len(graph.edits), target))
-            graph.edits.append(
-                Candidate(at, at + reads, new, OUTSIDE, features, prices.weigh(features))
-            )
+            graph.edits.append(candidate(Span(at, at + reads, new), (share,)))
     best, step = [], onward[0]
     while step:
         best += [] if step[0] is None else [step[0]]
         step = onward[step[1]]
-    return replace(graph, offset=prices.weigh(((OUTSIDE, potentials[0] - rest[0]),)), best=best)
+    offset = screen.prices.weigh(((OUTSIDE, potentials[0] - rest[0]),))
+    return replace(graph, offset=offset, best=best)

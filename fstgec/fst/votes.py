@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from fstgec.candidates.candidate import SYSTEM, Candidate, Prices
+from fstgec.candidates.candidate import SYSTEM
+from fstgec.candidates.screen import Screen
 from fstgec.fst.graph import Graph
-from fstgec.ngram import NgramModel
 from fstgec.text.diff import Span, word_edits
 from fstgec.text.spacing import plain
 from fstgec.text.tokens import token_form
@@ -15,9 +15,7 @@ _PER_RUN = 6
 """Changes that leave no space between words multiply their alternatives in T."""
 
 
-def vote_graph(
-    source: Sequence[str], outputs: Sequence[Sequence[str]], prices: Prices, ngram: NgramModel
-) -> Graph:
+def vote_graph(source: Sequence[str], outputs: Sequence[Sequence[str]], screen: Screen) -> Graph:
     """Return a graph whose paths take any systems' edits that do not overlap."""
     voters: defaultdict[Span, list[int]] = defaultdict(list)
     old = [*map(plain, source)]
@@ -25,7 +23,7 @@ def vote_graph(
         # An empty line is a system that failed, and not one that deletes the sentence.
         for edit in word_edits(old, [*map(plain, output)]) if output else ():
             voters[edit].append(system)
-    graph = Graph(is_open=False)
+    graph, candidate = Graph(is_open=False), screen.outside(source, SYSTEM)
     for at in range(len(source) + 1):
         before, after = graph.add_node(at), graph.add_node(at)
         graph.keep[before] = graph.keep[after] = after + 1 if at < len(source) else None
@@ -38,17 +36,14 @@ def vote_graph(
             ("votes", len(voters[edit]) / len(outputs)),
             ("majority", float(2 * len(voters[edit]) > len(outputs))),
             ("rival-votes", len(rivals - {*voters[edit]}) / len(outputs)),
-            (f"{SYSTEM}-length", len(new) - (end - start)),
             (f"{SYSTEM}-deletion", float(not new)),
             (f"{SYSTEM}-insertion", float(start == end)),
             (f"{SYSTEM}-punctuation", float(not any(map(str.isalnum, changed)))),
-            ("rarity", ngram.rarity(new) - ngram.rarity(source[start:end])),
             *((f"{SYSTEM}-{system + 1}", 1.0) for system in voters[edit]),
         )
-        features = tuple(feature for feature in features if feature[1])
         for node in (2 * start,) if start == end else (2 * start, 2 * start + 1):
             graph.branches[node].append((len(graph.edits), 2 * end + (start == end)))
-        graph.edits.append(Candidate(start, end, new, SYSTEM, features, prices.weigh(features)))
+        graph.edits.append(candidate(Span(start, end, new), features))
     return graph
 
 

@@ -23,7 +23,7 @@ class Change(NamedTuple):
 
 
 def _joined(changes: Iterable[Change]) -> list[Change]:
-    """Join changes that touch, if they share a space to delete or come word by word from outside."""
+    """Join changes that touch, if they share a space or come word by word from a lattice."""
     joined: list[Change] = []
     for change in changes:
         if joined and (last := joined[-1]).end == change.start:

@@ -45,7 +45,7 @@ def minimise_risk(
     """Return the best weights. Each loses `stiffness` points times its squared way from `prior`."""
     total = sum(pool.weight for pool in pools)
 
-    def loss(weights: Floats) -> tuple[float, Floats]:
+    def loss(weights: Floats, temperature: float) -> tuple[float, Floats]:
         value, gradient = stiffness @ (weights - prior) ** 2, 2 * stiffness * (weights - prior)
         for pool in pools:
             score, slope = pool.expected(weights, temperature)
@@ -53,5 +53,10 @@ def minimise_risk(
             gradient -= pool.weight / total * slope
         return float(value), gradient
 
-    found = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds)
+    def descend(weights: Floats, temperature: float) -> optimize.OptimizeResult:
+        return optimize.minimize(loss, weights, (temperature,), "L-BFGS-B", True, bounds=bounds)
+
+    # Hypotheses far behind give no slope, so one descent starts out on a smoother surface.
+    starts = start, descend(start, 6 * temperature).x
+    found = min((descend(each, temperature) for each in starts), key=lambda result: result.fun)
     return np.asarray(found.x)
