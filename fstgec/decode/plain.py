@@ -31,6 +31,7 @@ class PlainScorer:
         dtype: torch.dtype,
     ) -> None:
         logging.disable_progress_bar()
+        logging.set_verbosity_error()
         self._tokenizer: Any = AutoTokenizer.from_pretrained(
             folder, split_special_tokens=True, trust_remote_code=False
         )
@@ -43,7 +44,7 @@ class PlainScorer:
         if adapter:
             from peft import PeftModel
 
-            model = PeftModel.from_pretrained(model, adapter, torch_device="cpu").merge_and_unload()
+            model = PeftModel.from_pretrained(model, adapter, torch_device="cpu")
         self._model, self._device, self._text = model.to(device).eval(), device, prompt
         self.ending: tuple[int, ...] = ()
         if self._translates:
