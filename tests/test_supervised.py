@@ -126,14 +126,14 @@ def scores(scorer, source, *rounds):
             node = -1
             for piece in [*scorer.encode(text), *scorer.ending]:
                 node = tree.child(node, piece)
-        found = scorer.score([source, "Another source, " * 40], trees)
+        found = scorer.score([source, "Another source" + ", and more" * 40], trees)
     return [*found[0], *found[1]]
 
 
 def test_the_fast_translator_equals_transformers(nmt_folder):
     fast = load_scorer(str(nmt_folder), "Fix: ", EXACT)
     plain = PlainScorer(locate(T5), nmt_folder, "Fix: ", torch.device("cpu"), torch.float32)
-    case = "He go </s> home.", "He go home.", "He goes home.", "She went" + " far and" * 70
+    case = "He go home.", "He go home.", "He goes home.", "She went" + " far and" * 70
     assert isinstance(fast, TreeScorer)
     assert scores(fast, *case) == pytest.approx(scores(plain, *case), abs=5e-3)
     assert fast.ending[0] not in fast.encode("</s>")

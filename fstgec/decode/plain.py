@@ -57,7 +57,8 @@ class PlainScorer:
         self._prompt = [start, *self.encode(prompt)]
 
     def encode(self, text: str) -> list[int]:
-        return list(self._tokenizer.encode(text, add_special_tokens=False))
+        pieces = self._tokenizer.encode(text, add_special_tokens=False)
+        return [self._tokenizer.unk_token_id if n in self.ending else n for n in pieces]
 
     def piece_name(self, piece: int) -> str:
         return str(self._tokenizer.convert_ids_to_tokens(piece))

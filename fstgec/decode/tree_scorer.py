@@ -77,6 +77,7 @@ class TreeScorer:
         self._tokenizer.encode_special_tokens = True
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
+        self._marks = dict.fromkeys(model.ending, self._tokenizer.token_to_id("<unk>"))
         self._model, self._device, self.ending = model, model.device, model.ending
         self._tokens_per_pass, self._text = tokens_per_pass(model.device), prompt
         with torch.inference_mode():
@@ -89,7 +90,9 @@ class TreeScorer:
                 self._pass(self._prompt, [(tree, tree.path(node))])
 
     def encode(self, text: str) -> list[int]:
-        return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
+        pieces = self._tokenizer.encode(text, add_special_tokens=False).ids
+        # SentencePiece has `</s>` among its ordinary pieces, so text can spell it.
+        return [self._marks.get(piece, piece) for piece in pieces]
 
     def piece_name(self, piece: int) -> str:
         return str(self._tokenizer.id_to_token(piece))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from fstgec.candidates.candidate import SYSTEM
 from fstgec.candidates.screen import Screen
 from fstgec.fst.graph import Graph
-from fstgec.text.diff import Span, word_edits
+from fstgec.text.diff import Span, phrase_edits
 from fstgec.text.spacing import plain
 from fstgec.text.tokens import token_form
 
@@ -21,7 +21,7 @@ def vote_graph(source: Sequence[str], outputs: Sequence[Sequence[str]], screen: 
     old = [*map(plain, source)]
     for system, output in enumerate(outputs):
         # An empty line is a system that failed, and not one that deletes the sentence.
-        for edit in word_edits(old, [*map(plain, output)]) if output else ():
+        for edit in phrase_edits(old, [*map(plain, output)]) if output else ():
             voters[edit].append(system)
     graph, candidate = Graph(is_open=False), screen.outside(source, SYSTEM)
     for at in range(len(source) + 1):

@@ -40,7 +40,7 @@ def word_edits(source: Sequence[str], target: Sequence[str]) -> list[Span]:
     """Return the smallest edits: of one word, an inserted phrase, a merge, a split or a move."""
     edits: list[Span] = []
     for run in differences(source, target):
-        for edit in split_run(source, run):
+        for edit in _split_run(source, run):
             if edits and (moved := _as_move(source, edits[-1], edit)):
                 edits[-1] = moved
             else:
@@ -48,7 +48,28 @@ def word_edits(source: Sequence[str], target: Sequence[str]) -> list[Span]:
     return edits
 
 
-def split_run(source: Sequence[str], run: Span) -> list[Span]:
+def phrase_edits(source: Sequence[str], target: Sequence[str]) -> list[Span]:
+    """Return edits that each make sense alone: small ones that touch are joined.
+
+    A change of punctuation, or of one word's form, does not depend on its neighbour.
+    """
+
+    def stands_alone(edit: Span) -> bool:
+        old = source[edit.start : edit.end]
+        if len(old) == len(edit.words) == 1 and likeness(old[0], edit.words[0]) > 0.6:
+            return True
+        return not any(map(str.isalnum, "".join((*old, *edit.words))))
+
+    edits: list[Span] = []
+    for edit in word_edits(source, target):
+        if edits and (last := edits[-1]).end == edit.start:
+            if not stands_alone(last) and not stands_alone(edit):
+                edit = Span(last.start, edit.end, edits.pop().words + edit.words)
+        edits.append(edit)
+    return edits
+
+
+def _split_run(source: Sequence[str], run: Span) -> list[Span]:
     """Return one run of change as small edits, pairing the words that look alike."""
     old, new = source[run.start : run.end], run.words
     if not old or len(old) * len(new) > _MAX_CELLS or (len(old) == 1 and len(new) < 2):

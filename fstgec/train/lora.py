@@ -29,6 +29,9 @@ def adapted(loader: Any, model: str, rank: int, device: torch.device, **options:
     logging.disable_progress_bar()
     logging.set_verbosity_error()
     folder = locate(base_of(model))
+    if device.type == "cpu":
+        # On short sentences the fused kernel's gradient takes a quarter of the whole step.
+        options["attn_implementation"] = "eager"
     try:
         base = loader.from_pretrained(
             folder, dtype=choose_dtype("auto", device), use_safetensors=True, **options
