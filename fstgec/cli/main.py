@@ -9,6 +9,7 @@ from fstgec import __version__
 from fstgec.cli import evaluate, options, train
 from fstgec.cli.correct import correct
 from fstgec.cli.corrupt import corrupt
+from fstgec.cli.smt import smt, translate
 from fstgec.cli.tune import tune
 from fstgec.errors import FstgecError
 
@@ -21,7 +22,9 @@ app = Typer(
 )
 app.command()(correct)
 app.command()(corrupt)
+app.command()(translate)
 app.command()(tune)
+train.app.command()(smt)
 app.add_typer(evaluate.app, name="evaluate")
 app.add_typer(train.app, name="train")
 
