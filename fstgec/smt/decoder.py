@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from itertools import islice
+from math import sumprod
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from fstgec.smt.clean import Words
 from fstgec.smt.glue import GOAL, Edge, Graph, glue, words_of
 from fstgec.smt.model import Model, read_model
 from fstgec.smt.morphology import Morphology
+from fstgec.smt.phrases import FEATURES, PhraseReading
 from fstgec.text.diff import Span
 
 EXTRA_ARCS = 48
@@ -37,7 +39,8 @@ class Translator:
         self, model: Model, lexicon: Lexicon, words: NgramModel, classes: ClassModel
     ) -> None:
         self._parser = ChartParser(model, Morphology(lexicon))
-        self._models = words, classes
+        self._models, self._phrases = (words, classes), model.phrases
+        self._phrase_weights = [model.weights.get(name, 0.0) for name in FEATURES]
         self._weights = model.weights.get("words", 0.0), model.weights.get("classes", 0.0)
 
     def best(self, words: Sequence[str]) -> Words:
@@ -78,12 +81,21 @@ class Translator:
     def _search(self, words: Words) -> Graph:
         by_word, by_class = (Reading(model, words).change for model in self._models)
         word_weight, class_weight = self._weights
+        by_phrase = PhraseReading(self._phrases, words).change
 
         @cache
         def lm_change(span: Span) -> float:
-            return word_weight * sum(by_word(*span)) + class_weight * sum(by_class(*span))
+            cost = word_weight * sum(by_word(*span)) + class_weight * sum(by_class(*span))
+            return cost + sumprod(self._phrase_weights, by_phrase(span))
 
-        return glue(words, self._parser.parse(words, lm_change), self._models, self._weights)
+        changes = self._parser.parse(words, lm_change)
+        for span, item in changes.items():
+            values = by_phrase(span)
+            changes[span] = item._replace(
+                cost=item.cost + sumprod(self._phrase_weights, values),
+                features=(*item.features, dict(zip(FEATURES, values, strict=True))),
+            )
+        return glue(words, changes, self._models, self._weights)
 
 
 class Decoder(Translator):

@@ -34,10 +34,14 @@ class Box(NamedTuple):
 
 
 class Core(NamedTuple):
-    """A change as the sides of a rule, and where it was seen. It has `size` words and gaps."""
+    """A change as the sides of a rule, and where it was seen. It has `size` words and gaps.
+
+    `free` is the span of the source around it in which nothing else changes.
+    """
 
     sides: Sides
     box: Box
+    free: tuple[int, int]
     size: int
     gaps: int
 
@@ -66,7 +70,11 @@ def cores(
     ]
     found = []
     for index, first in enumerate(changed):
-        for last in changed[index : index + 3]:
+        for following, last in enumerate(changed[index : index + 3], index + 1):
+            free = (
+                changed[index - 1].end if index else -1,
+                changed[following].start if following < len(changed) else len(source) + 1,
+            )
             box = Box(first.start, last.end, first.left, last.right)
             old, new = source[box.start : box.end], target[box.left : box.right]
             if max(len(old), len(new)) <= _MAX_SPAN and old != new:
@@ -74,15 +82,16 @@ def cores(
                 holes = _holes(source, target, inside, morphology)
                 for gaps in range(MAX_GAPS + 1):
                     for chosen in combinations(holes, gaps):
-                        if core := _subtract(source, target, box, chosen):
+                        if core := _subtract(source, target, box, free, chosen):
                             found.append(core)
     return found
 
 
 def in_context(core: Core, source: Words, morphology: Morphology, wide: bool) -> Iterator[Sides]:
     """Yield a core alone and with a neighbour; if `wide`, also with two, or one beyond a gap."""
-    before = _contexts(source[: core.box.start][::-1], START, morphology, leftwards=True)
-    after = _contexts(source[core.box.end :], END, morphology, leftwards=False)
+    (low, high), (start, end, _, _) = core.free, core.box
+    before = _contexts(source[:start][::-1], START, start - low, morphology)
+    after = _contexts(source[end:], END, high - end, morphology)
     old, new = core.sides
     room = min(MAX_SYMBOLS - core.size, 2 if wide else 1)
     for left in before:
@@ -123,7 +132,7 @@ def _holes(source: Words, target: Words, links: list[Link], morphology: Morpholo
     return sorted(holes + [_Hole(box) for box in kept if box.end - box.start <= MAX_GAP])
 
 
-def _subtract(source: Words, target: Words, box: Box, holes: Sequence[_Hole]) -> Core | None:
+def _subtract(source: Words, target: Words, box: Box, free: tuple[int, int], holes: Sequence[_Hole]) -> Core | None:
     for (one, _), (other, _) in pairwise(holes):
         if one.end > other.start or (one.left < other.right and other.left < one.right):
             return None
@@ -137,23 +146,25 @@ def _subtract(source: Words, target: Words, box: Box, holes: Sequence[_Hole]) ->
     only_gap = len(holes) == len(sides[0]) == 1
     if size > MAX_SYMBOLS or only_gap or _has_adjacent_phrases(sides[0]):
         return None
-    return Core(sides, box, size, len(holes))
+    return Core(sides, box, free, size, len(holes))
 
 
-def _contexts(words: Words, edge: str, morphology: Morphology, leftwards: bool) -> list[Context]:
-    """Return the contexts on one side of a core. `words` lead away from it."""
+def _contexts(words: Words, edge: str, kept: int, morphology: Morphology) -> list[Context]:
+    """Return the contexts on one side of a core. `words` lead away; the first `kept` stay."""
+    if not kept:
+        return [Context()]
     readings = [
         [Context((terminal(word),), 1)]
         + [Context((_STEM, split.suffix), 1, 1) for split in morphology.splits(word)]
         for word in words[: MAX_GAP + 1]
     ]
-    readings.append([Context((edge,), 1)])
+    readings = [*readings, [Context((edge,), 1)]][:kept]
     pairs = [(near, far) for second in readings[1:2] for near in readings[0] for far in second]
     beyond = dict.fromkeys(each[0] for each in readings[1 : min(len(words), MAX_GAP + 1)])
     pairs += [(Context((_PHRASE,), 1, 1), far) for far in beyond]
     return [Context(), *readings[0]] + [
         Context(
-            far.symbols + near.symbols if leftwards else near.symbols + far.symbols,
+            far.symbols + near.symbols if edge == START else near.symbols + far.symbols,
             2,
             near.gaps + far.gaps,
         )

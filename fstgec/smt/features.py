@@ -49,6 +49,9 @@ def _kind(old: Sequence[str], new: Sequence[str], morphology: Morphology) -> str
     words = {word.lower() for word in (*old, *new)}
     if not any(character.isalnum() for word in words for character in word):
         return "punctuation"
+    # Language models take any word in capitals for a rare name, and would gladly lose it.
+    if any(len(word) > 1 and word.isupper() and word[0] != "[" for word in old):
+        return "capitals"
     if "".join(old).lower() == "".join(new).lower():
         return "orthography"
     if words <= _ARTICLES:
@@ -61,6 +64,8 @@ def _kind(old: Sequence[str], new: Sequence[str], morphology: Morphology) -> str
         else:
             changes = morphology.changes(old[0], new[0])
         if changes:
+            if {*changes[0]} == {"+verb.base", "+verb.third"}:
+                return "agreement"
             suffixes = "".join(changes[0])
             return "noun" if "+noun" in suffixes else "tense" if ".past" in suffixes else "form"
         if old[0].isalpha() and morphology.lexicon.level(old[0]) >= RARE:

@@ -1,8 +1,10 @@
-"""A model folder: weights, a grammar and the glue grammar. See docs/smt.md."""
+"""A model folder: weights, a grammar, the glue grammar and phrase counts. See docs/smt.md."""
 
+import gzip
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from functools import cache
 from typing import NamedTuple
 
 import tomli_w
@@ -12,10 +14,11 @@ from fstgec.files import make_folder, read_lines, replacing
 from fstgec.formats.grammars import END, START, Rule, gap_label, read_grammar, write_grammar
 from fstgec.smt.extract import MAX_GAPS
 from fstgec.smt.patterns import PHRASE, STEM
+from fstgec.smt.phrases import Phrases
 
 VERSION = 1
 SHIPPED = Path(__file__).parent.parent / "models/smt"
-SETTINGS, GRAMMAR, GLUE = "smt.toml", "grammar.gz", "glue.grammar"
+SETTINGS, GRAMMAR, GLUE, PHRASES = "smt.toml", "grammar.gz", "glue.grammar", "phrases.gz"
 _MAX_WEIGHT = 1e6
 
 _JOINED = ("[GOAL,1]", f"[{PHRASE},2]")
@@ -31,6 +34,7 @@ class Model(NamedTuple):
 
     weights: Mapping[str, float]
     rules: Sequence[Rule]
+    phrases: Phrases = {}
     glue: Sequence[Rule] = GLUE_RULES
 
     @property
@@ -45,6 +49,7 @@ def read_model(folder: Path) -> Model:
     try:
         weights = _read_weights(folder / SETTINGS)
         rules, glue = read_grammar(folder / GRAMMAR), read_grammar(folder / GLUE, "joshua")
+        phrases = _read_phrases(folder / PHRASES) if (folder / PHRASES).exists() else {}
     except InputError as error:
         raise ModelError(str(error)) from error
     for number, rule in enumerate(rules, 1):
@@ -54,13 +59,16 @@ def read_model(folder: Path) -> Model:
         raise ModelError(
             f"{folder / GLUE}: glue rules must keep the order, and just one must join two gaps"
         )
-    return Model(weights, rules, glue)
+    return Model(weights, rules, phrases, glue)
 
 
 def write_model(folder: Path, model: Model) -> None:
     make_folder(folder)
     write_grammar(folder / GRAMMAR, model.rules)
     write_grammar(folder / GLUE, model.glue)
+    with replacing(folder / PHRASES) as target:
+        rows = (f"{phrase}\t{a} {b} {c}\n" for phrase, (a, b, c) in model.phrases.items())
+        target.write_bytes(gzip.compress("".join(rows).encode(), mtime=0))
     with replacing(folder / SETTINGS) as target:
         settings = {"version": VERSION, "weights": dict(model.weights)}
         target.write_text(tomli_w.dumps(settings), encoding="utf-8")
@@ -79,6 +87,24 @@ def _read_weights(path: Path) -> dict[str, float]:
         if type(weight) not in (int, float) or not abs(weight) <= _MAX_WEIGHT:
             raise ModelError(f"{path}: weights.{name} must be a number within ±{_MAX_WEIGHT:,.0f}")
     return weights
+
+
+def _read_phrases(path: Path) -> Phrases:
+    @cache
+    def counts(text: str) -> tuple[int, int, int]:
+        written, seen, changed = numbers = [*map(int, text.split())]
+        if not all(0 <= number < 1 << 63 for number in numbers):
+            raise ValueError
+        return written, seen, changed
+
+    phrases = {}
+    for number, line in enumerate(read_lines(path), 1):
+        phrase, _, text = line.partition("\t")
+        try:
+            phrases[phrase] = counts(text)
+        except ValueError:
+            raise ModelError(f"{path}: line {number}: expected `phrase<TAB>three counts`") from None
+    return phrases
 
 
 def _problem(rule: Rule) -> str | None:

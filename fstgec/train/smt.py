@@ -15,6 +15,7 @@ from fstgec.smt.estimate import MAX_RULES, estimate
 from fstgec.smt.lines import Language, written
 from fstgec.smt.model import Model
 from fstgec.smt.morphology import Morphology
+from fstgec.smt.phrases import count_phrases
 from fstgec.text.sentences import MAX_TOKENS
 from fstgec.text.spacing import plain
 from fstgec.text.tokens import read_tokens
@@ -27,20 +28,36 @@ _NBEST = 10
 DEFAULT_WEIGHTS = {
     "words": 0.6,
     "classes": 0.4,
-    "direct": 1.2,
-    "inverse": 0.4,
-    "core": 0.0,
+    "direct": 1.4,
+    "inverse": 0.5,
+    "core": -0.4,
     "lexical": 0.0,
-    "rarity": 0.0,
-    "frequency": 0.3,
+    "rarity": 0.5,
+    "frequency": -0.5,
     "glue": 0.0,
     "length": -2.5,
-    "context": 0.0,
-    "gaps": 0.5,
-    "stems": 0.0,
-    **dict.fromkeys(("insertions", "deletions", "substitutions", "moves"), 0.0),
-    **dict.fromkeys(("article", "preposition", "noun", "form", "tense"), 0.0),
-    **dict.fromkeys(("punctuation", "orthography", "spelling", "other"), 0.0),
+    "context": -0.3,
+    "gaps": 0.3,
+    "stems": 0.5,
+    "unigrams": -0.2,
+    "bigrams": 0.1,
+    "trigrams": 0.3,
+    "intact": 1.0,
+    "insertions": 0.3,
+    "deletions": -1.5,
+    "substitutions": -0.5,
+    "moves": 0.0,
+    "article": -1.0,
+    "preposition": 0.5,
+    "noun": -0.5,
+    "agreement": 0.0,
+    "form": 2.0,
+    "tense": 2.0,
+    "punctuation": 5.0,
+    "orthography": 1.0,
+    "capitals": 10.0,
+    "spelling": -1.0,
+    "other": 1.5,
 }
 """The weights of an untuned model, from which MERT starts. The first two sum to 1."""
 
@@ -86,7 +103,7 @@ def train_smt(
     if not (rules := estimate(corpus, Morphology(language.lexicon), max_rules)):
         raise InputError("no rules were found: after cleaning, no pair shows a small enough change")
     report(f"{len(rules):,} rules")
-    model = Model(DEFAULT_WEIGHTS, rules)
+    model = Model(DEFAULT_WEIGHTS, rules, count_phrases(corpus))
     return tune(model, language, dev_sets, rounds, report) if dev_sets else model
 
 
@@ -116,7 +133,10 @@ def tune(
         tried.append((sum(scores), model))
         if done < rounds:
             start = np.array([*model.weights.values()])
-            weights = optimise([pool.lists() for pool in pools], start, axes, seed=done).round(3)
+            # Trusting the language models more or less means scaling all other weights together.
+            scale = np.where(np.isin(names, ("words", "classes")), 0, start / 3)
+            lists = [pool.lists() for pool in pools]
+            weights = optimise(lists, start, np.vstack([axes, scale, scale]), done).round(3)
             model = model._replace(weights=dict(zip(names, weights.tolist(), strict=True)))
     return max(tried, key=lambda pair: pair[0])[1]
 
