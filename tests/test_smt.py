@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from fstgec.errors import InputError, ModelError
 from fstgec.formats.grammars import Rule, read_grammar, terminal, word_of, write_grammar
+from fstgec.formats.lattices import read_lattices
 from fstgec.formats.pairs import Pair
 from fstgec.fst.symbols import escape
 from fstgec.smt.align import NULL, Aligner
@@ -36,12 +37,27 @@ PAIRS = [
     ("He want tea .", "He wants tea ."),
     ("He need water .", "He needs water ."),
     ("They hate the pollution .", "They hate pollution ."),
-    ("The court deemed necessary that she respond .", "The court deemed it necessary that she respond ."),
+    (
+        "The court deemed necessary that she respond .",
+        "The court deemed it necessary that she respond .",
+    ),
     ("We deemed necessary to wait .", "We deemed it necessary to wait ."),
+    ("I deemed necessary to ask .", "I deemed it necessary to ask ."),
+    ("She deemed necessary to pay .", "She deemed it necessary to pay ."),
+    ("The judge deemed wise to stop .", "The judge deemed it wise to stop ."),
     ("At work never we miss deadlines .", "At work we never miss deadlines ."),
     ("So never they eat meat .", "So they never eat meat ."),
     ("But never you call me .", "But you never call me ."),
     ("She has a dog .", "She has a dog ."),
+]
+DEV = [
+    ("He love tea .", "He loves tea ."),
+    ("Very few has stayed .", "Very few have stayed ."),
+    ("The staff deemed necessary that we go .", "The staff deemed it necessary that we go ."),
+    ("You deemed necessary to write .", "You deemed it necessary to write ."),
+    ("Now never I drive .", "Now I never drive ."),
+    ("They like the song .", "They like the song ."),
+    ("She has two sons .", "She has two sons ."),
 ]
 tokens = st.lists(st.sampled_from(WORDS + ODD), max_size=9).map(tuple)
 
@@ -54,7 +70,8 @@ def language():
 @pytest.fixture(scope="module")
 def folder(language, tmp_path_factory):
     path = tmp_path_factory.mktemp("smt")
-    write_model(path, train_smt([Pair(*pair, True) for pair in PAIRS], language, print))
+    pairs, dev = ([Pair(*pair, True) for pair in each] for each in (PAIRS, DEV))
+    write_model(path, train_smt(pairs, language, print, [BleuSet("dev", dev)]))
     return path
 
 
@@ -78,7 +95,7 @@ def sentences_of(lattice):
     [
         ("few has arrived", "few have arrived"),
         ("He hate milk", "He hates milk"),
-        ("He try hard .", "He tries hard ."),
+        ("He carry the bags .", "He carries the bags ."),
         ("They deemed necessary to leave .", "They deemed it necessary to leave ."),
         ("never we miss deadlines", "we never miss deadlines"),
         ("And never the children lie .", "And the children never lie ."),
@@ -168,13 +185,16 @@ def test_a_lattice_holds_the_source_and_its_best_path_is_the_translation(shipped
     found, best = sentences_of(lattice), shipped.nbest(words, 1)[0]
     assert tuple(map(escape, words)) in dict(found)
     assert found[0][1] == pytest.approx(best.cost, abs=1e-2)
-    assert dict(found[::-1])[*map(escape, shipped.best(words))] == pytest.approx(best.cost, abs=1e-2)
+    assert dict(found[::-1])[*map(escape, shipped.best(words))] == pytest.approx(
+        best.cost, abs=1e-2
+    )
 
 
 @given(words=tokens)
-def test_a_cost_is_the_weighted_sum_of_exact_features(small, language, words):
+def test_a_cost_is_the_weighted_sum_of_exact_features(small, folder, language, words):
+    weights = read_model(folder).weights
     for found in small.nbest(words, 5):
-        total = sum(DEFAULT_WEIGHTS[name] * value for name, value in found.features.items())
+        total = sum(weights[name] * value for name, value in found.features.items())
         exact = language.words.cost(found.words) + language.words.rarity(found.words)
         assert found.cost == pytest.approx(total)
         assert found.features["words"] == pytest.approx(exact, abs=1e-3)
@@ -208,7 +228,7 @@ def test_no_step_on_a_grid_beats_the_line_search(seed):
 def test_mert_mends_bad_weights(folder, language):
     dev = BleuSet("dev", [Pair(*pair, True) for pair in PAIRS])
     model = read_model(folder)
-    timid = model._replace(weights={**model.weights, "glue": 4.0})
+    timid = model._replace(weights={**DEFAULT_WEIGHTS, "glue": 4.0})
     tuned = tune(timid, language, [dev], 3, print)
     before, after = (
         dev.score([translate_line(Translator(each, *language), line) for line in dev.sources])
@@ -300,6 +320,8 @@ def test_the_commands_train_tune_and_translate(tmp_path):
     assert b"round 1: pairs.tsv BLEU" in trained.stderr
     done = run("translate", "--model", model, stdin=b"A few has come .\n\n<s> |||\n")
     assert done.stdout == b"A few have come .\n\n<s> |||\n"
+    run("translate", "--write-lattices", tmp_path / "all.far", stdin=b"It works .\n\n")
+    assert len([*read_lattices(tmp_path / "all.far")]) == 2
     pairs.write_text("Fine .\tFine .\n")
     failed = run("train", "smt", pairs, "-o", model)
     assert (failed.returncode, b"no rules were found" in failed.stderr) == (2, True)

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from itertools import starmap
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -96,8 +97,7 @@ def _joshua(line: str) -> Rule:
         raise ValueError("expected `[X] ||| source ||| target ||| values`")
     source, target = tuple(fields[1].split()), tuple(fields[2].split())
     _check(source, target)
-    values = fields[3].split()
-    features = dict(map(_feature, range(len(values)), values))
+    features = dict(starmap(_feature, enumerate(fields[3].split())))
     return Rule(label[1], source, target, features, fields[4].strip() if fields[4:] else "")
 
 
@@ -114,7 +114,7 @@ def _hifst(line: str) -> Rule:
         for side in (source, target)
     )
     _check(old, new)
-    return Rule(fields[0], old, new, dict(map(_feature, range(len(fields)), fields[3:])))
+    return Rule(fields[0], old, new, dict(starmap(_feature, enumerate(fields[3:]))))
 
 
 def _moses(line: str) -> Rule:
@@ -122,7 +122,7 @@ def _moses(line: str) -> Rule:
         raise ValueError("expected `source ||| target ||| probabilities`")
     source, target = (tuple(map(terminal, side.split())) for side in fields[:2])
     _check(source, target)
-    values = dict(_feature(*pair) for pair in enumerate(fields[2].split()))
+    values = dict(starmap(_feature, enumerate(fields[2].split())))
     if min(values.values(), default=0) < 0:
         raise ValueError("a probability is negative")
     # Moses floors the logarithm of 0 in the same way.

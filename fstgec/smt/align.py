@@ -83,8 +83,8 @@ def _anchor(source: Words, target: Words) -> tuple[list[Link], list[_Run]]:
         runs.append(_Run([*range(run.start, run.end)], [*range(left, left + len(run.words))]))
         for start, end, words in split_run(source, run):
             if (end - start) * len(words) == 2:
-                news = range(start + shift, start + shift + len(words))
-                links += [(i, j) for i in range(start, end) for j in news]
+                places = range(start + shift, start + shift + len(words))
+                links += [(i, j) for i in range(start, end) for j in places]
             shift += len(words) - (end - start)
         at = run.end
     links += [(i, i + shift) for i in range(at, len(source))]

@@ -74,13 +74,13 @@ def estimate(corpus: Corpus, morphology: Morphology, max_rules: int = MAX_RULES)
 
     ranked = []
     for sides in candidates:
-        (direct, prior), core = probabilities(sides, 0), core_of[sides]
-        if direct >= _MIN_PROBABILITY and (sides == core or direct >= _MIN_LIFT * prior):
+        (direct, prior), bare = probabilities(sides, 0), core_of[sides]
+        if direct >= _MIN_PROBABILITY and (sides == bare or direct >= _MIN_LIFT * prior):
             costs = {
                 "direct": -math.log(direct),
                 "inverse": -math.log(probabilities(sides, 1)[0]),
                 "core": -math.log(prior),
-                "lexical": lexical[core] / core_counts[core],
+                "lexical": lexical[bare] / core_counts[bare],
                 "rarity": 1 / counts[sides],
             }
             rule = Rule(PHRASE, *sides, {name: round(cost, 1) for name, cost in costs.items()})

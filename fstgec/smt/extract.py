@@ -132,7 +132,9 @@ def _holes(source: Words, target: Words, links: list[Link], morphology: Morpholo
     return sorted(holes + [_Hole(box) for box in kept if box.end - box.start <= MAX_GAP])
 
 
-def _subtract(source: Words, target: Words, box: Box, free: tuple[int, int], holes: Sequence[_Hole]) -> Core | None:
+def _subtract(
+    source: Words, target: Words, box: Box, free: tuple[int, int], holes: Sequence[_Hole]
+) -> Core | None:
     for (one, _), (other, _) in pairwise(holes):
         if one.end > other.start or (one.left < other.right and other.left < one.right):
             return None

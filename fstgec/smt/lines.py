@@ -8,9 +8,7 @@ import pynini
 
 from fstgec.candidates.lexicon import Lexicon
 from fstgec.config import load_config
-from fstgec.fst.symbols import Symbols
 from fstgec.ngram import ClassModel, NgramModel
-from fstgec.smt.clean import Words
 from fstgec.smt.decoder import Translator
 from fstgec.text.diff import differences
 from fstgec.text.sentences import tokenized_sentences
@@ -43,14 +41,17 @@ def line_lattice(translator: Translator, line: str) -> pynini.Fst:
     """Return a line's lattice, which for a long line joins those of its parts."""
     parts = [part.words for part in tokenized_sentences(line)] or [()]
     lattices = [*map(translator.lattice, parts)]
-    table = reduce(pynini.merge_symbol_table, (fst.input_symbols() for fst in lattices))
+    table = pynini.SymbolTable()
+    for fst in lattices:
+        for _, name in fst.input_symbols():
+            table.add_symbol(name)
     for fst in lattices:
         fst.relabel_tables(new_isymbols=table, new_osymbols=table)
     return reduce(pynini.Fst.concat, lattices)
 
 
 def written(line: str, tokens: Sequence[Token], words: Sequence[str]) -> str:
-    """Return words as a tokenised line, in which the tokens that were kept are as `line` has them."""
+    """Return words as a tokenised line. The tokens that were kept are as `line` has them."""
     typed = [line[start:end] for _, start, end in tokens]
     for start, end, new in reversed(differences([token.word for token in tokens], words)):
         typed[start:end] = map(plain, new)

@@ -3,8 +3,9 @@
 import gzip
 import tomllib
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from functools import cache
+from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 import tomli_w
@@ -34,7 +35,7 @@ class Model(NamedTuple):
 
     weights: Mapping[str, float]
     rules: Sequence[Rule]
-    phrases: Phrases = {}
+    phrases: Phrases = MappingProxyType({})
     glue: Sequence[Rule] = GLUE_RULES
 
     @property

@@ -122,9 +122,8 @@ def _envelope(
         at = crossings[rows, following]
         goes_on = at < _REACH
         changes.append([each[goes_on] for each in (at, lines, winners, following)])
-        lines, winners, costs, slopes = (
-            each[goes_on] for each in (lines, following, costs, slopes)
-        )
+        lines, winners = lines[goes_on], following[goes_on]
+        costs, slopes = costs[goes_on], slopes[goes_on]
     at, lines, old, new = (np.concatenate(column) for column in zip(*changes, strict=True))
     order = at.argsort(kind="stable")
     return first, at[order], lines[order], old[order], new[order]

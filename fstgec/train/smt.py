@@ -146,7 +146,7 @@ def _decode(translator: Translator, pool: Pool, size: int) -> float:
     best = []
     for number, line in enumerate(progress(pool.dev.sources, f"Decoding {pool.dev.name}")):
         if len(tokens := read_tokens(line)) > MAX_TOKENS:
-            found = [(line, {})]
+            found: list[tuple[str, dict[str, float]]] = [(line, {})]
         else:
             derivations = translator.nbest([token.word for token in tokens], size)
             found = [(written(line, tokens, each.words), each.features) for each in derivations]
