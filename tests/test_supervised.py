@@ -108,7 +108,7 @@ def test_a_trained_tagger_mends_its_pairs(tagger_folder, configured):
 
 def test_the_taggers_encoder_equals_transformers(tagger_folder):
     tagger = load_tagger(str(tagger_folder), EXACT)
-    base = AutoModel.from_pretrained("FacebookAI/roberta-base", add_pooling_layer=False)
+    base = AutoModel.from_pretrained(locate("FacebookAI/roberta-base"), add_pooling_layer=False)
     model, rows = (
         PeftModel.from_pretrained(base, tagger_folder).eval(),
         [[0, 91, 213, 2], [0, 38, 2]],

@@ -65,9 +65,9 @@ def correct(
         except InputError as error:
             options.complain(error)
     if documents:
-        given = lattice and options.open_lattices(
-            lattice, lattice_format, scores, symbols, acceptor
-        )
+        given = None
+        if lattice:
+            given = options.open_lattices(lattice, lattice_format, scores, symbols, acceptor)
         pipeline = options.open_pipeline(preset, config, device, threads, dictionary)
         texts = [text for _, text in documents]
         if nbest:

@@ -78,9 +78,9 @@ class TreeAttention:
     def gaps(self) -> Tensor:
         """Return how far each slot lies before each new token, as [tree, token, slot]."""
         asking = np.concatenate([tree.depths[-len(tree.sees) :] for tree in self._trees])
-        asking = asking[self._tokens].reshape(-1, self._height, 1)
+        rows = asking[self._tokens].reshape(-1, self._height, 1)
         depths = _padded([tree.depths for tree in self._trees])
-        return torch.from_numpy(asking - depths[:, None]).to(self._device)
+        return torch.from_numpy(rows - depths[:, None]).to(self._device)
 
     def add_bias(self, bias: Tensor) -> None:
         """Add [tree, token, slot, head] to the scores of the trees' own tokens."""

@@ -11,6 +11,8 @@ from fstgec.errors import ModelError
 
 _FILES = ["*.json", "*.safetensors", "*.model", "merges.txt", "vocab.txt"]
 _PATIENCE = 6.0
+_LONGEST_WAIT = 20 * 24 * 3600
+"""Users set a huge timeout to mean "wait", and past 24 days that overflows the system's poll."""
 _ADVICE = "`--preset ngram` needs no download"
 
 
@@ -22,7 +24,7 @@ def locate(model: str) -> Path:
                 f"{model}: a model's folder needs config.json, a tokenizer and .safetensors weights"
             )
         return Path(model)
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
+    from huggingface_hub import constants, snapshot_download, try_to_load_from_cache
 
     try:
         config = try_to_load_from_cache(model, "config.json")
@@ -30,6 +32,7 @@ def locate(model: str) -> Path:
         raise ModelError(f"{model} is neither a folder nor a model's name; {_ADVICE}") from None
     if isinstance(config, str) and _is_whole(Path(config).parent):
         return Path(config).parent
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT)
     try:
         _probe(model)
         folder = Path(snapshot_download(model, allow_patterns=_FILES, ignore_patterns="*/*"))

@@ -77,7 +77,7 @@ class TreeScorer:
         self._tokenizer.encode_special_tokens = True
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
-        self._marks = dict.fromkeys(model.ending, self._tokenizer.token_to_id("<unk>"))
+        self._marks = dict.fromkeys(model.ending, self._tokenizer.token_to_id("<unk>") or 0)
         self._model, self._device, self.ending = model, model.device, model.ending
         self._tokens_per_pass, self._text = tokens_per_pass(model.device), prompt
         with torch.inference_mode():

@@ -39,7 +39,8 @@ def _read(path: Path, tokenized: bool) -> list[Pair]:
     if ".src" in path.suffixes:
         other = path.with_name(".tgt".join(path.name.rsplit(".src", 1)))
         return [
-            Pair(*sides, tokenized) for sides in zip(*read_parallel([path, other]), strict=True)
+            Pair(left, right, tokenized)
+            for left, right in zip(*read_parallel([path, other]), strict=True)
         ]
     pairs = []
     for number, line in enumerate(read_lines(path), 1):

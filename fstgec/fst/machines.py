@@ -89,7 +89,8 @@ def edit_transducer(
     """
     if not graph.is_open:
         return copier(symbols, markers=True)
-    starting, rewriting = defaultdict(list), defaultdict(list)
+    starting: defaultdict[int, list[Candidate]] = defaultdict(list)
+    rewriting: defaultdict[int, list[Candidate]] = defaultdict(list)
     for each in candidates:
         (starting[each.start] if each.base < 0 else rewriting[each.base]).append(each)
     fst = new_fst(len(graph.keep))

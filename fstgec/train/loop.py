@@ -152,7 +152,7 @@ class _Checkpoint:
     fingerprint: str
 
     def save(self, step: int) -> None:
-        tensors = {}
+        tensors: dict[str, Tensor] = {}
         for name, parameter in self.trained.items():
             state = {"value": parameter.data, **self.optimiser.state[parameter]}
             tensors |= {f"{name}/{part}": each.contiguous() for part, each in state.items()}

@@ -53,7 +53,8 @@ class _Task:
         self._padding = model.encoder.config.pad_token_id
 
     def collate(self, pairs: Sequence[Pair]) -> Batch:
-        rows, places = [], []
+        rows: list[list[int]] = []
+        places: list[tuple[int, int]] = []
         slots: tuple[list[tuple[int, int]], ...] = [], []
         for pair in pairs:
             source, target = pair.words()
