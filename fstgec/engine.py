@@ -77,9 +77,9 @@ class Engine:
         found = []
         for sentence, graph in zip(sentences, graphs, strict=True):
             own = next(answers) if graph.is_open else []
-            if graph.best:
-                words, prices = sentence.words, self.screen.prices
-                own = on_top(words, own, graph.edits, graph.best, next(answers), prices)
+            if graph.is_open and graph.edits:
+                further, prices = next(answers) if graph.best else [], self.screen.prices
+                own = on_top(sentence.words, own, graph.edits, graph.best, further, prices)
             found.append(Searched(sentence, graph, [*graph.edits, *own]))
         return found
 

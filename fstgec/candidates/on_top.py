@@ -43,4 +43,10 @@ def on_top(
             continue
         if each.words != (*words[each.start : each.end],):
             found.setdefault((*each[:3], each.base), each)
-    return sorted(found.values())
+    # A system that offers other changes has weighed these too, which tells against them.
+    doubt = (("smt-on-top", 1.0),)
+    price = prices.weigh(doubt)
+    return sorted(
+        each._replace(features=each.features + doubt, cost=each.cost + price)
+        for each in found.values()
+    )

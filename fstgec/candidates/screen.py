@@ -19,6 +19,8 @@ _PER_RUN = 8
 """Words written without a space between them multiply their candidates in T."""
 _WORD_SHARE, _CLASS_SHARE = 0.45, 0.45
 """A neural model's cost of an edit, as predicted from those of the two n-gram models."""
+_OUTSIDE_OUTLOOK = -4.0
+"""Another system's edit often pays off only with its neighbours, so the search waits longer."""
 _DISAGREEMENT = 4.0
 """The class model is not asked if it would have to differ this much from the word model."""
 
@@ -62,19 +64,24 @@ class Screen:
 
     def outside(self, words: Sequence[str], kind: str) -> Callable[[Span, Features], Candidate]:
         """Return what makes candidates of another system's edits, given their own features."""
-        reading, rarity = Reading(self.classes, words), self.words.rarity
+        readings = Reading(self.words, words), Reading(self.classes, words)
+        rarity = self.words.rarity
 
         def candidate(edit: Span, own: Features) -> Candidate:
             start, end, new = edit
             length = float(len(new) - (end - start))
+            by_word, by_class = (sum(reading.change(start, end, new)) for reading in readings)
             features = (
                 *own,
                 *((name, length) for name in ("length", f"{kind}-length")),
-                ("classes", sum(reading.change(start, end, new))),
+                # These let tuning trust the n-gram models less here than on E's candidates.
+                (f"{kind}-words", by_word),
+                *((name, by_class) for name in ("classes", f"{kind}-classes")),
                 ("rarity", rarity(new) - rarity(words[start:end])),
             )
             features = tuple(feature for feature in features if feature[1])
-            return Candidate(start, end, new, kind, features, self.prices.weigh(features))
+            cost = self.prices.weigh(features)
+            return Candidate(start, end, new, kind, features, cost, _OUTSIDE_OUTLOOK)
 
         return candidate
 

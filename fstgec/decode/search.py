@@ -22,6 +22,8 @@ MAX_EXACT_HYPOTHESES = 30_000
 _HOPE = (0.25, 0.12, 0.05)
 """The share of the next word's cost that a hypothesis may hope to save, by words since its edit."""
 _OUTLOOK = 0.6
+_FORCED = 4.0
+"""What a member may be hoped to gain by each edit that a lattice's path has yet to make."""
 _RIVAL = 2.0
 """A hypothesis that beats the source goes on this far behind the best. It is needed as the
 runner-up, for confidence and for when a surcharge rules out the best."""
@@ -103,7 +105,7 @@ class _Search:
         # Staying is the way on that makes the fewest edits.
         self._stay: list[Arc | None] = [None] * len(lattice.arcs)
         self._rest = [0.0] * len(lattice.arcs)
-        edits = [0] * len(lattice.arcs)
+        self._edits = edits = [0] * len(lattice.arcs)
         for node in range(len(lattice.arcs) - 2, -1, -1):
             edits[node], self._rest[node], self._stay[node] = min(
                 (len(arc.edits) + edits[arc.target], arc.cost + self._rest[arc.target], arc)
@@ -240,6 +242,7 @@ class _Search:
             since = position - move.recent[-1][1]
             move.hope = _HOPE[min(since, len(_HOPE) - 1)] * self._next[position]
             move.hope -= _OUTLOOK * arc.outlook * sum(self._weights)
+        move.hope += _FORCED * self._edits[arc.target] * sum(self._weights)
 
     def _choose(self) -> list[tuple[_State, _Move]]:
         """Return the moves to make next. One passed over now may look better in a later round."""

@@ -34,7 +34,6 @@ def vote_graph(source: Sequence[str], outputs: Sequence[Sequence[str]], screen: 
         changed = "".join((*source[start:end], *new))
         features = (
             ("votes", len(voters[edit]) / len(outputs)),
-            ("majority", float(2 * len(voters[edit]) > len(outputs))),
             ("rival-votes", len(rivals - {*voters[edit]}) / len(outputs)),
             (f"{SYSTEM}-deletion", float(not new)),
             (f"{SYSTEM}-insertion", float(start == end)),

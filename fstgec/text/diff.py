@@ -40,7 +40,7 @@ def word_edits(source: Sequence[str], target: Sequence[str]) -> list[Span]:
     """Return the smallest edits: of one word, an inserted phrase, a merge, a split or a move."""
     edits: list[Span] = []
     for run in differences(source, target):
-        for edit in _split_run(source, run):
+        for edit in split_run(source, run):
             if edits and (moved := _as_move(source, edits[-1], edit)):
                 edits[-1] = moved
             else:
@@ -69,7 +69,7 @@ def phrase_edits(source: Sequence[str], target: Sequence[str]) -> list[Span]:
     return edits
 
 
-def _split_run(source: Sequence[str], run: Span) -> list[Span]:
+def split_run(source: Sequence[str], run: Span) -> list[Span]:
     """Return one run of change as small edits, pairing the words that look alike."""
     old, new = source[run.start : run.end], run.words
     if not old or len(old) * len(new) > _MAX_CELLS or (len(old) == 1 and len(new) < 2):
