@@ -19,7 +19,7 @@ _PER_RUN = 8
 """Words written without a space between them multiply their candidates in T."""
 _WORD_SHARE, _CLASS_SHARE = 0.45, 0.45
 """A neural model's cost of an edit, as predicted from those of the two n-gram models."""
-_OUTSIDE_OUTLOOK = -4.0
+_OUTSIDE_OUTLOOK = -3.0
 """Another system's edit often pays off only with its neighbours, so the search waits longer."""
 _DISAGREEMENT = 4.0
 """The class model is not asked if it would have to differ this much from the word model."""

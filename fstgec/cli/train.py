@@ -22,6 +22,7 @@ Epochs = Annotated[float, Option(min=0.001, max=1000)]
 BatchWords = Annotated[int, Option(min=1, help="Words in a batch.")]
 Rate = Annotated[float, Option(min=0, max=1, help="The highest learning rate.")]
 Rank = Annotated[int, Option(min=1, max=512, help="The rank of a new adapter.")]
+Int8 = Annotated[bool, Option("--int8", help="Faster and a little noisier, on a CPU without bf16.")]
 Dev = Annotated[Path | None, Option(help="Pairs whose loss is printed at the end.")]
 
 
@@ -74,6 +75,7 @@ def tagger(
     rate: Rate = 5e-4,
     rank: Rank = 28,
     seed: int = 0,
+    int8: Int8 = False,
     dev: Dev = None,
     tokenized: options.Tokenized = False,
     device: options.Device = None,
@@ -85,7 +87,7 @@ def tagger(
     from fstgec.train.loop import Schedule
     from fstgec.train.tagger import train_tagger
 
-    schedule = Schedule(epochs, batch, rate, seed)
+    schedule = Schedule(epochs, batch, rate, seed, int8)
     train_tagger(data, output, model, rank, schedule, device, options.report, held)
 
 
@@ -99,6 +101,7 @@ def nmt(
     rate: Rate = 1e-3,
     rank: Rank = 12,
     seed: int = 0,
+    int8: Int8 = False,
     dev: Dev = None,
     tokenized: options.Tokenized = False,
     device: options.Device = None,
@@ -110,5 +113,5 @@ def nmt(
     from fstgec.train.loop import Schedule
     from fstgec.train.nmt import train_nmt
 
-    schedule = Schedule(epochs, batch, rate, seed)
+    schedule = Schedule(epochs, batch, rate, seed, int8)
     train_nmt(data, output, model, rank, schedule, device, options.report, held)

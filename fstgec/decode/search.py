@@ -105,40 +105,65 @@ class _Search:
         # Staying is the way on that makes the fewest edits.
         self._stay: list[Arc | None] = [None] * len(lattice.arcs)
         self._rest = [0.0] * len(lattice.arcs)
-        self._edits = edits = [0] * len(lattice.arcs)
+        self._edits = [0] * len(lattice.arcs)
         for node in range(len(lattice.arcs) - 2, -1, -1):
-            edits[node], self._rest[node], self._stay[node] = min(
-                (len(arc.edits) + edits[arc.target], arc.cost + self._rest[arc.target], arc)
+            self._edits[node], self._rest[node], self._stay[node] = min(
+                (len(arc.edits) + self._edits[arc.target], arc.cost + self._rest[arc.target], arc)
                 for arc in lattice.arcs[node]
             )
+        self._extra: dict[int, float] = {}
         if limits.exact:
             _check_size(lattice)
 
     def run(self) -> Iterator[bool]:
         state = self._open(0, (), [ROOT] * len(self.trees))
         state.cost = 0.0
-        backbone, moves = [state], []
-        while state.untried:
-            move = next(move for move in state.untried if move.arc is self._stay[state.node])
-            state.untried.remove(move)
-            moves.append((state, move, self._advance(state, move)))
-            backbone.append(state := moves[-1][2])
+        moves = [*self._follow(state)]
         yield True
         self._settle(moves)
+        backbone = [state, *(target for _, _, target in moves)]
         self._survey(backbone)
         self._fresh = set(backbone)
+        tails: list[tuple[_State, _Move, _State]] = []
         while True:
-            for state in self._fresh:
+            for state in self._states.values() if tails else self._fresh:
                 for move in state.untried:
                     self._judge(move)
             known = len(self._states)
             moves = [(state, move, self._advance(state, move)) for state, move in self._choose()]
             if not moves and not self._fresh:
                 return
+            # The edits that a path has yet to make may be what it is good for: score it whole.
+            tails = [
+                step
+                for *_, state in moves
+                if self._edits[state.node]
+                for step in self._follow(state)
+            ]
             if any(len(s) < len(t.pieces) for s, t in zip(self.scores, self.trees, strict=True)):
                 yield True
-            self._settle(moves)
+            self._settle(moves + tails)
+            if tails:
+                self._learn(tails)
             self._fresh = set(islice(self._states.values(), known, None))
+
+    def _follow(self, state: _State) -> Iterator[tuple[_State, _Move, _State]]:
+        """Stay, until the end or a state that has been left that way before."""
+        while move := next((m for m in state.untried if m.arc is self._stay[state.node]), None):
+            state.untried.remove(move)
+            yield state, move, (state := self._advance(state, move))
+
+    def _learn(self, tails: Sequence[tuple[_State, _Move, _State]]) -> None:
+        """Put what the members made of these moves in the place of the estimate from the source."""
+        positions = self.lattice.positions
+        for state, move, target in tails:
+            estimate = self._ahead[positions[state.node]] - self._ahead[positions[target.node]]
+            self._extra.setdefault(state.node, self._weigh(self._costs(move)) - estimate)
+        for node in range(len(self._stay) - 2, -1, -1):
+            if arc := self._stay[node]:
+                self._rest[node] = arc.cost + self._extra.get(node, 0.0) + self._rest[arc.target]
+                unscored = 0 if node in self._extra else len(arc.edits)
+                self._edits[node] = unscored + self._edits[arc.target]
 
     def _open(self, node: int, recent: _Recent, tips: list[int]) -> _State:
         """Add a state, and to the trees what can be learnt of its arcs without running on."""
@@ -238,6 +263,7 @@ class _Search:
         move.estimate = (
             arc.cost + self._weigh(costs) + self._rest[arc.target] + self._ahead[position]
         )
+        move.hope = 0.0
         if move.recent:
             since = position - move.recent[-1][1]
             move.hope = _HOPE[min(since, len(_HOPE) - 1)] * self._next[position]

@@ -17,6 +17,8 @@ from fstgec.errors import ModelError
 HEAD, VERSION = "head.safetensors", 1
 _PIECES_PER_WORD = 8
 _MAX_PIECES = 500
+_TURN = 0.1
+"""A step on a whole matrix moves the logits much further than one on a vector, so it is scaled."""
 
 
 class WordEncoder:
@@ -73,7 +75,7 @@ class TagHead(nn.Module):
 
     def choose(self, hidden: Tensor, slot: int) -> Tensor:
         """Return the log-probability of each tag, given that there is an edit."""
-        turned = hidden + hidden @ self.turns[slot]
+        turned = hidden + _TURN * (hidden @ self.turns[slot])
         logits = turned @ torch.cat([self.operations, self.phrases]).T
         return (logits.float() + self.biases[slot]).log_softmax(-1)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from fstgec.candidates.candidate import SYSTEM
 from fstgec.candidates.screen import Screen
 from fstgec.fst.graph import Graph
-from fstgec.text.diff import Span, phrase_edits
+from fstgec.text.diff import Span, differences, phrase_edits
 from fstgec.text.spacing import plain
 from fstgec.text.tokens import token_form
 
@@ -16,12 +16,17 @@ _PER_RUN = 6
 
 
 def vote_graph(source: Sequence[str], outputs: Sequence[Sequence[str]], screen: Screen) -> Graph:
-    """Return a graph whose paths take any systems' edits that do not overlap."""
+    """Return a graph whose paths take any systems' edits that do not overlap.
+
+    An edit is a whole run of change, so each was made as it stands by some system.
+    """
     voters: defaultdict[Span, list[int]] = defaultdict(list)
     old = [*map(plain, source)]
-    for system, output in enumerate(outputs):
-        # An empty line is a system that failed, and not one that deletes the sentence.
-        for edit in phrase_edits(old, [*map(plain, output)]) if output else ():
+    # An empty line is a system that failed, and not one that deletes the sentence.
+    said = [[*map(plain, output)] or old for output in outputs]
+    small = [{*phrase_edits(old, output)} for output in said]
+    for system, output in enumerate(said):
+        for edit in differences(old, output):
             voters[edit].append(system)
     graph, candidate = Graph(is_open=False), screen.outside(source, SYSTEM)
     for at in range(len(source) + 1):
@@ -32,9 +37,12 @@ def vote_graph(source: Sequence[str], outputs: Sequence[Sequence[str]], screen: 
         start, end, new = edit.start, edit.end, tuple(_sided(edit.words))
         rivals = {n for other, its in voters.items() if _clash(edit, other) for n in its}
         changed = "".join((*source[start:end], *new))
+        parts = {part for part in small[voters[edit][0]] if start <= part.start <= part.end <= end}
+        partial = {n for n, its in enumerate(small) if parts and parts <= its} - {*voters[edit]}
         features = (
+            ("partial-votes", len(partial) / len(outputs)),
             ("votes", len(voters[edit]) / len(outputs)),
-            ("rival-votes", len(rivals - {*voters[edit]}) / len(outputs)),
+            ("rival-votes", len(rivals - partial - {*voters[edit]}) / len(outputs)),
             (f"{SYSTEM}-deletion", float(not new)),
             (f"{SYSTEM}-insertion", float(start == end)),
             (f"{SYSTEM}-punctuation", float(not any(map(str.isalnum, changed)))),

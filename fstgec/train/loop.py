@@ -21,6 +21,7 @@ from fstgec.errors import ModelError
 from fstgec.files import replacing
 from fstgec.formats.pairs import Pair
 from fstgec.progress import progress
+from fstgec.train.narrow import narrow_frozen_layers
 
 CHECKPOINT, VERSION = "checkpoint.safetensors", 1
 MAX_CHARACTERS = 600
@@ -31,12 +32,13 @@ type Batch = dict[str, Tensor]
 
 @dataclass(frozen=True)
 class Schedule:
-    """`batch` is in words, padding included. `save_every` is in seconds."""
+    """`batch` is in words, padding included. `save_every` is in seconds. For `int8`, see narrow.py."""
 
     epochs: float
     batch: int
     rate: float
     seed: int = 0
+    int8: bool = False
     save_every: float = 120.0
 
 
@@ -60,6 +62,8 @@ def fit(
 ) -> None:
     """Train the parameters that ask for gradients, going on from `folder`'s checkpoint if any."""
     model = task.model.to(device)
+    if schedule.int8:
+        narrow_frozen_layers(model)
     batches = _plan(pairs, schedule)
     trained = {name: each for name, each in model.named_parameters() if each.requires_grad}
     optimiser = torch.optim.AdamW(
@@ -70,7 +74,8 @@ def fit(
         report(f"resuming at step {done} of {len(batches)}")
     saved = began = time.monotonic()
     losses: list[Tensor] = []
-    model.train()
+    # Dropout only slows down a model that sees each pair once or twice.
+    model.train(schedule.epochs > 2)
     steps = _losses(task, batches[done:], device, lambda step: schedule.seed + done + step)
     for step, loss in enumerate(progress(steps, "Training", len(batches) - done), done + 1):
         loss.backward()
@@ -105,8 +110,11 @@ def _plan(pairs: Sequence[Pair], schedule: Schedule) -> list[list[Pair]]:
     while left > 0:
         chosen = random.sample(usable, max(1, round(len(usable) * min(left, 1))))
         batches: list[list[Pair]] = [[]]
-        for pair in sorted(chosen, key=lambda pair: len(pair.source) // 8):
-            if len(batches[-1]) * (len(pair.source) / 5 + 2) > schedule.batch:
+        for pair in sorted(chosen, key=lambda pair: pair.source.count(" ")):
+            if (
+                len(batches[-1]) * (max(pair.source.count(" "), len(pair.source) / 8) + 3)
+                > schedule.batch
+            ):
                 batches.append([])
             batches[-1].append(pair)
         random.shuffle(batches)
