@@ -48,9 +48,8 @@ def main() -> None:
     texts = ["\n".join(lines) for lines in outputs(folder, NEURAL)]
     show("`combine` of the seven", pipeline.combine(source, texts).text.split("\n"))
     show("`neural`", corrected(pipeline, conll))
-    for name, systems in ("three statistical", STATISTICAL), ("the seven", NEURAL):
-        result = pipeline.correct(source, lattice=lattices_of(outputs(folder, systems)))
-        show(f"`neural` on an n-best list of {name}", result.text.split("\n"))
+    result = pipeline.correct(source, lattice=lattices_of(outputs(folder, STATISTICAL)))
+    show("`neural` on an n-best list of three statistical systems", result.text.split("\n"))
 
 
 if __name__ == "__main__":

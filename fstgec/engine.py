@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pynini import Fst
 
-from fstgec.candidates.candidate import Candidate, apply_candidates
+from fstgec.candidates.candidate import OUTSIDE, SYSTEM, Candidate, apply_candidates
 from fstgec.candidates.on_top import on_top
 from fstgec.candidates.screen import Screen
 from fstgec.candidates.tagged import TaggedScreen
@@ -31,6 +31,13 @@ class Searched(NamedTuple):
     graph: Graph
     candidates: Sequence[Candidate]
     lattice: Lattice = _ONLY_THE_SOURCE
+
+    def pays(self, kind: str) -> bool:
+        """Does this kind pay the document's surcharge? Edits that the user brought do not."""
+        return kind not in (OUTSIDE, SYSTEM) or not isinstance(self.sentence, Guided)
+
+    def surcharges(self, nats: float) -> list[float]:
+        return [nats * self.pays(candidate.kind) for candidate in self.candidates]
 
 
 @dataclass(frozen=True)
@@ -96,7 +103,7 @@ class Engine:
             searched.sentence.words,
             searched.graph,
             searched.candidates,
-            lambda kind: screen.prices.penalty(kind) + surcharge,
+            lambda kind: screen.prices.penalty(kind) + surcharge * searched.pays(kind),
             screen.words,
             screen.ngram_weight,
             self.subwords,

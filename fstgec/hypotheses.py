@@ -30,9 +30,7 @@ def edit_lead(searched: Searched, surcharge: float, path: Path, edit: int) -> fl
     """Return a path's lead over the best that does not make this change, by any candidate."""
     change = searched.candidates[edit][:3]
     same = {number for number, each in enumerate(searched.candidates) if each[:3] == change}
-    return min(
-        CLEAR_LEAD, lead(searched.lattice, [surcharge] * len(searched.candidates), path, same)
-    )
+    return min(CLEAR_LEAD, lead(searched.lattice, searched.surcharges(surcharge), path, same))
 
 
 def changes(
@@ -52,7 +50,7 @@ def wordings(
 ) -> Iterator[tuple[tuple[str, ...], Path]]:
     """Yield up to `count` distinct wordings, each with its best path, best first."""
     seen: set[tuple[str, ...]] = set()
-    paths = best_paths(searched.lattice, [surcharge] * len(searched.candidates))
+    paths = best_paths(searched.lattice, searched.surcharges(surcharge))
     for path in islice(paths, _PATHS_PER_WORDING * count):
         chosen = (searched.candidates[edit] for edit in path.edits)
         if (words := tuple(apply_candidates(searched.sentence.words, chosen))) not in seen:
@@ -69,7 +67,10 @@ def options(
     screen = engine.screen
     for words, path in wordings(searched, surcharge, count):
         chosen = [searched.candidates[edit] for edit in path.edits]
-        penalties = (screen.prices.penalty(edit.kind) + edit.cost + surcharge for edit in chosen)
+        penalties = (
+            screen.prices.penalty(edit.kind) + edit.cost + surcharge * searched.pays(edit.kind)
+            for edit in chosen
+        )
         features = {
             "penalty": sum(penalties, 0.0),
             "ngram": screen.ngram_weight * screen.words.cost(words),

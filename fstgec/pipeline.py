@@ -211,7 +211,7 @@ class Pipeline:
         rewriter = Rewriter(text, tokenized)
         edits: list[Edit] = []
         for searched, surcharge in document:
-            path = best_path(searched.lattice, [surcharge] * len(searched.candidates))
+            path = best_path(searched.lattice, searched.surcharges(surcharge))
             made = changes(searched, surcharge, path, self.config.confidence)
             edits += rewriter.edits(searched.sentence.tokens, made)
         return Correction(apply_edits(text, edits), tuple(edits))

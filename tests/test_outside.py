@@ -208,3 +208,19 @@ def test_tune_learns_which_system_to_trust(tmp_path):
     assert weights["system-1"] < 0 <= weights["system-2"]
     assert run("combine", source, *systems, "--config", config).stdout == systems[0].read_bytes()
     assert b"tuned for 2 systems" in run("combine", source, source, "--config", config).stderr
+
+
+def test_a_path_of_many_edits_survives_the_beam(neural):
+    source = "Car is convenient for human , but it bring damage for human also ."
+    wanted = "Cars are convenient for humans , but they also cause damage to humans ."
+    assert neural.correct(source, lattice=nbest({wanted: 0, source: 1})).text == wanted
+
+
+def test_our_own_smt_feeds_the_cascade(configured, tmp_path):
+    source = b"We discussed about it .\n\n"
+    run("translate", "--write-lattices", tmp_path / "smt.far", stdin=source)
+    done = run("correct", "--preset", "ngram", "--lattice", tmp_path / "smt.far", stdin=source)
+    assert done.stdout == b"We discussed it .\n\n"
+    pipeline = build_pipeline(configured('[lattice]\nsmt = "shipped:smt"'))
+    assert pipeline.correct("We discussed about\nit.").text == "We discussed\nit."
+    assert pipeline.cascade("We discussed about it.").I.output_symbols().member("<mcorr>")

@@ -17,6 +17,7 @@ FAULTY = "We recieved teh parcel becuase she have a apple. "
     [
         ("the dog eated the bone", "the dog ate the bone"),
         ("an abjad is a wrtiing system", "an abjad is a writing system"),
+        ("He go to school.", "He goes to school."),
         ("She have a apple.", "She has an apple."),
         ("Put the the keys back.", "Put the keys back."),
         ("\ufeffWe recieved  it.\r\n\r\n\tShe ate a\r\norange. ", None),
@@ -32,6 +33,10 @@ def test_corrections(pipeline, text, expected):
 def test_a_lone_sentence_is_mended(neural):
     (edit,) = neural.correct("He go to school.").edits
     assert (edit.start, edit.end, edit.replacement, edit.kind) == (3, 5, "goes", "agreement")
+
+
+def test_a_past_context_still_gets_the_past(neural):
+    assert neural.correct("Yesterday he go to school.").text == "Yesterday he went to school."
 
 
 def test_reserved_symbols_are_just_words(pipeline):
@@ -107,7 +112,7 @@ def test_nbest_of_a_clean_sentence_has_alternatives(pipeline):
 
 def test_a_plain_typo_is_surer_than_a_close_call(neural):
     sure = neural.correct("Thank you becuase it helps.").edits[0]
-    runner_up = neural.nbest("He go to school.", 2)[1].edits[0]
+    runner_up = neural.nbest("The sun is shining.", 2)[1].edits[0]
     assert sure.confidence > 0.5 > runner_up.confidence
 
 

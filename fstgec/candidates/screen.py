@@ -104,7 +104,8 @@ class Screen:
             readings = Reading(self.words, words), Reading(self.classes, words)
         for at in range(len(words)):
             offers = self.proposer.others(words, at, opens)
-            for estimate, found in self._rate(readings, words, at, offers, margin)[:_PER_WORD]:
+            best = self._rate(readings, words, at, offers, margin)[:_PER_WORD]
+            for estimate, found in self._agreement_first(best):
                 bases = [respelt[i] for i in range(found.start, found.end) if i in respelt]
                 if not bases:
                     rated.append((estimate, found))
@@ -170,6 +171,15 @@ class Screen:
         if is_past(new.lower()) == elsewhere:
             return ()
         return (("lone-present" if elsewhere else "lone-past", 1.0),)
+
+    def _agreement_first(self, rated: Sequence[Rated]) -> Iterator[Rated]:
+        """A past tense agrees with any subject, so it takes the credit for mending agreement."""
+        disagrees = any(found.kind == "agreement" and estimate < 0 for estimate, found in rated)
+        for estimate, found in rated:
+            if disagrees and ("lone-past", 1.0) in found.features:
+                price = self.prices.weigh(more := (("past-for-agreement", 1.0),))
+                found = found._replace(features=found.features + more, cost=found.cost + price)
+            yield estimate, found
 
     def _built_on(self, spelling: Candidate, other: Candidate) -> Candidate:
         """Return the edit that respells a word and then changes it again."""

@@ -40,9 +40,9 @@ def vote_graph(source: Sequence[str], outputs: Sequence[Sequence[str]], screen: 
         parts = {part for part in small[voters[edit][0]] if start <= part.start <= part.end <= end}
         partial = {n for n, its in enumerate(small) if parts and parts <= its} - {*voters[edit]}
         features = (
-            ("partial-votes", len(partial) / len(outputs)),
-            ("votes", len(voters[edit]) / len(outputs)),
-            ("rival-votes", len(rivals - partial - {*voters[edit]}) / len(outputs)),
+            ("partial-votes", len(partial)),
+            ("votes", 2.0 * len(voters[edit]) - len(outputs)),
+            ("rival-votes", len(rivals - partial - {*voters[edit]})),
             (f"{SYSTEM}-deletion", float(not new)),
             (f"{SYSTEM}-insertion", float(start == end)),
             (f"{SYSTEM}-punctuation", float(not any(map(str.isalnum, changed)))),

@@ -32,7 +32,7 @@ type Batch = dict[str, Tensor]
 
 @dataclass(frozen=True)
 class Schedule:
-    """`batch` is in words, padding included. `save_every` is in seconds. For `int8`, see narrow.py."""
+    """`batch` is in words and `save_every` in seconds. For `int8`, see narrow.py."""
 
     epochs: float
     batch: int

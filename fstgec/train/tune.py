@@ -130,7 +130,7 @@ class Cache:
     def decisions(self, weights: Weights) -> Iterator[tuple[Searched, float, Path]]:
         for searched, shortfall in self.repriced(weights):
             surcharge = weights[SURCHARGE] * shortfall
-            path = best_path(searched.lattice, [surcharge] * len(searched.candidates))
+            path = best_path(searched.lattice, searched.surcharges(surcharge))
             yield searched, surcharge, path
 
     def outputs(self, weights: Weights) -> list[str]:
@@ -146,7 +146,7 @@ class Cache:
         counts: list[Sequence[float]] = []
         values, places, ends, starts = [], [], [0], []
         for known, (searched, shortfall) in zip(self._pool, self.repriced(weights), strict=True):
-            surcharges = [weights[SURCHARGE] * shortfall] * len(searched.candidates)
+            surcharges = searched.surcharges(weights[SURCHARGE] * shortfall)
             for _, path in zip(
                 range(_NBEST), best_paths(searched.lattice, surcharges), strict=False
             ):
@@ -162,7 +162,8 @@ class Cache:
                     )
             starts.append(len(counts))
             for edits, (features, statistics) in known.items():
-                values += [*features.values(), shortfall * len(edits)]
+                paying = sum(searched.pays(searched.candidates[edit].kind) for edit in edits)
+                values += [*features.values(), shortfall * paying]
                 places += [columns[key] for key in (*features, SURCHARGE)]
                 ends.append(len(values))
                 counts.append(statistics)
