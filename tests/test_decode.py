@@ -2,6 +2,8 @@ import ast
 import os
 import subprocess
 import sys
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -145,6 +147,13 @@ def test_without_network_or_cache_neural_fails_and_names_ngram(tmp_path):
     assert (done.returncode, done.stdout) == (2, b"")
     assert b"--preset ngram" in done.stderr
     assert b"Traceback" not in done.stderr
+
+
+def test_a_download_survives_a_huge_timeout(tmp_path):
+    env = os.environ | {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_ETAG_TIMEOUT": "2000000000"}
+    script = "from fstgec.decode import hub; hub._FILES = ['config.json']; hub.locate(%r)"
+    done = subprocess.run([sys.executable, "-c", script % GPT2], env=env, capture_output=True)
+    assert b"has no .safetensors weights" in done.stderr
 
 
 def test_a_folder_of_pickled_weights_is_refused(tmp_path):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -11,7 +13,9 @@ class Linear:
     """Multiplies by a weight matrix, which in bf16 on a CPU is laid out for oneDNN once."""
 
     def __init__(self, weight: Tensor, dtype: torch.dtype, bias: Tensor | None = None) -> None:
-        self._weight, self._dtype = weight.to(dtype), dtype
+        # Widening 16-bit weights at each call loses nothing, and costs little beside the product.
+        stays_narrow = weight.is_cpu and weight.itemsize < dtype.itemsize
+        self._weight, self._dtype = weight if stays_narrow else weight.to(dtype), dtype
         self._bias = None if bias is None else bias.to(dtype)
         self._is_packed = (
             weight.is_cpu
@@ -25,7 +29,7 @@ class Linear:
     def __call__(self, rows: Tensor) -> Tensor:
         rows = rows.to(self._dtype)
         if not self._is_packed:
-            return functional.linear(rows, self._weight, self._bias)
+            return functional.linear(rows, self._weight.to(self._dtype), self._bias)
         product: Tensor = torch.ops.mkldnn._linear_pointwise(
             rows, self._weight, self._bias, "none", [], ""
         )
@@ -37,9 +41,13 @@ class Output:
 
     def __init__(self, weight: Tensor, dtype: torch.dtype) -> None:
         self._weight, self._dtype = weight, dtype
-        # Without the mean row, which moves all logits alike, they are small enough for bf16.
-        self._mean = weight.mean(0, dtype=torch.float32)
-        self._parts = [Linear(rows - self._mean, dtype) for rows in weight.split(8192)]
+        self._mean = torch.zeros(weight.shape[1], device=weight.device)
+        parts: Iterable[Tensor] = weight.split(4096)
+        if dtype != torch.float32:
+            # Without the mean row, which moves all logits alike, they are small enough for bf16.
+            self._mean = weight.mean(0, dtype=torch.float32)
+            parts = (rows - self._mean for rows in parts)
+        self._parts = [Linear(rows, dtype) for rows in parts]
 
     def normalisers(self, hidden: Tensor) -> Tensor:
         """Return what `logits` must be less to be log-probabilities."""
