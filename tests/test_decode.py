@@ -2,8 +2,6 @@ import ast
 import os
 import subprocess
 import sys
-import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
