@@ -1,6 +1,6 @@
 """Choosing, with the n-gram models alone, the candidates that are worth an arc of E."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
 
@@ -49,7 +49,7 @@ class Screen:
         self,
         words: tuple[str, ...],
         edits: Sequence[tuple[int, Offer]],
-        spellings: Sequence[tuple[int, list[Offer]]],
+        spellings: Mapping[int, list[Offer]],
         margin: float,
     ) -> list[Candidate]:
         """Return a tagger's offers as candidates, with the spellings near each word's best."""
@@ -57,9 +57,9 @@ class Screen:
         rated = [
             pair for at, offer in edits for pair in self._rate(readings, words, at, [offer], inf)
         ]
-        for at, offers in spellings:
+        for at, offers in spellings.items():
             best = self._rate(readings, words, at, offers, inf)[:_SPELLINGS]
-            rated += [pair for pair in best if pair[0] <= best[0][0] + margin]
+            rated += [pair for pair in best if pair[0] < min(best[0][0], margin) + margin]
         return sorted(each._replace(chains=True) for each in self._distinct(words, rated))
 
     def outside(self, words: Sequence[str], kind: str) -> Callable[[Span, Features], Candidate]:

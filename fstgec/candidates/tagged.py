@@ -11,8 +11,11 @@ from fstgec.candidates.case import first_word, uncapitalised
 from fstgec.candidates.kinds import Kinds
 from fstgec.candidates.screen import Asked, Screen
 from fstgec.candidates.tags import SPELL, WORD, expand
-from fstgec.text.diff import Span
+from fstgec.text.diff import Span, likeness
 from fstgec.text.spacing import plain
+
+_OVERLOOKED = 0.02
+"""The probability of a tag that fell below the threshold."""
 
 type Guess = tuple[int, int, str, float, float]
 """A position, a slot, a tag, its probability, and the probability of any edit in that slot."""
@@ -37,17 +40,17 @@ class TaggedScreen:
     def candidates(self, asked: Sequence[Asked], margin: float) -> list[list[Candidate]]:
         """Return each sentence's candidates, in order. `margin` applies to rival spellings."""
         tagged = self.tagger.tag([[*map(plain, words)] for words, _ in asked], self.threshold)
-        return [
-            self.screen.priced(
-                words,
-                [*self._edits(words, opens, guesses)],
-                [*self._spellings(words, opens, guesses)],
-                margin,
-            )
-            if guesses
-            else []
-            for (words, opens), guesses in zip(asked, tagged, strict=True)
-        ]
+        found = []
+        for (words, opens), guesses in zip(asked, tagged, strict=True):
+            spellings = dict(self._spellings(words, opens, guesses))
+            edits = [
+                (at, offer)
+                for at, offer in self._edits(words, opens, guesses)
+                if at not in spellings or offer.length != 1 or _resembles(words[at], offer)
+            ]
+            is_clean = not edits and not spellings
+            found.append([] if is_clean else self.screen.priced(words, edits, spellings, margin))
+        return found
 
     def _edits(
         self, words: tuple[str, ...], opens: bool, guesses: Sequence[Guess]
@@ -76,11 +79,19 @@ class TaggedScreen:
     def _spellings(
         self, words: tuple[str, ...], opens: bool, guesses: Sequence[Guess]
     ) -> Iterator[tuple[int, list[Offer]]]:
-        for at, slot, tag, probability, doubt in guesses:
-            if (slot, tag) == (WORD, SPELL):
-                features = (*_features(probability, doubt), ("tagger-spelling", 1.0))
-                offers = self.screen.proposer.spellings(words, at, opens)
+        """Yield the speller's offers, also for the words that the tagger overlooks."""
+        doubts = {at: doubt for at, slot, _, _, doubt in guesses if slot == WORD}
+        shares = {at: share for at, slot, tag, share, _ in guesses if (slot, tag) == (WORD, SPELL)}
+        for at in range(len(words)):
+            if offers := self.screen.proposer.spellings(words, at, opens):
+                features = _features(shares.get(at, _OVERLOOKED), doubts.get(at, _OVERLOOKED))
+                features += (("tagger-spelling", 1.0),)
                 yield at, [self.screen.prices.extend(offer, *features) for offer in offers]
+
+
+def _resembles(word: str, offer: Offer) -> bool:
+    """The tagger reads a misspelt word poorly, and would put any word that fits in its place."""
+    return likeness(word, "".join(offer.words)) > 0.7
 
 
 def _features(probability: float, doubt: float) -> Features:
