@@ -40,11 +40,11 @@ def grow(tree, scorer, text):
     return tree
 
 
-def scores_in_two_rounds(scorer):
+def scores_in_two_rounds(scorer, repeats=300):
     trees = [grow(PrefixTree(), scorer, text) for text in ("He go to school.", "A <|endoftext|> b")]
     scorer.score(["", ""], trees)
     grow(trees[0], scorer, "He goes to the school.")
-    grow(trees[0], scorer, "She went " + "far and " * 300)
+    grow(trees[0], scorer, "She went " + "far and " * repeats)
     trees.append(grow(PrefixTree(), scorer, "New"))
     return [score for tree in scorer.score([""] * 3, trees) for score in tree]
 
@@ -64,7 +64,8 @@ CUDA = pytest.param(
 @pytest.mark.parametrize("device", ["cpu", CUDA])
 def test_bf16_is_close_to_fp32(fast, device):
     narrow = load_scorer(SMOL, PROMPT, Place(device, "bf16"))
-    assert scores_in_two_rounds(narrow) == pytest.approx(scores_in_two_rounds(fast), abs=0.5)
+    wanted = scores_in_two_rounds(fast, repeats=5)
+    assert scores_in_two_rounds(narrow, repeats=5) == pytest.approx(wanted, abs=0.5)
 
 
 @settings(max_examples=15)

@@ -1,19 +1,22 @@
 """Tags, the tagger, translation models, and their training."""
 
 import json
+from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 import torch
-from helpers import WORDS, run
-from hypothesis import given
+from helpers import WORDS, prose, run
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from peft import PeftModel
 from transformers import AutoModel
 
-from fstgec import ModelError, PrefixTree, build_pipeline
+from fstgec import ModelError, PrefixTree, apply_edits, build_pipeline
 from fstgec.candidates.candidate import apply_candidates
 from fstgec.candidates.case import uncapitalised
 from fstgec.candidates.tags import OTHER, SPELL, expand, tags_of
+from fstgec.config import load_config
 from fstgec.decode.hub import locate
 from fstgec.decode.load import Place, load_scorer, load_tagger
 from fstgec.decode.packing import Packed
@@ -23,6 +26,7 @@ from fstgec.formats.pairs import Pair, read_pairs
 from fstgec.text.diff import word_edits
 from fstgec.text.tokens import split_words
 from fstgec.train import loop
+from fstgec.train.narrow import narrow_frozen_layers
 from fstgec.train.nmt import train_nmt
 
 T5 = "google/flan-t5-small"
@@ -201,3 +205,53 @@ def test_a_folder_that_is_no_tagger_is_named(tmp_path, nmt_folder):
     (tmp_path / "adapter_config.json").write_text(json.dumps({"peft_type": "IA3"}))
     with pytest.raises(ModelError, match="not LoRA"):
         load_scorer(str(tmp_path))
+
+
+@pytest.fixture(scope="module", params=["supervised", "supervised-fast"])
+def supervised(request, neural):
+    config = load_config(request.param)
+    weights = [scorer.weight for scorer in config.scorers]
+    assert [s.model for s in config.scorers] == [s.model for s in neural.config.scorers if weights]
+    members = [replace(neural.engine.members[0], weight=weight) for weight in weights]
+    return build_pipeline(config, members=members)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("He go to school.", "He goes to school."),
+        ("We recieved  it.\r\nShe have a\r\napple. ", "We received  it.\r\nShe has an\r\napple. "),
+        ("However he have alot of friend.", "However, he has a lot of friends."),
+        ("the dog eated the bone", "the dog ate the bone"),
+        ("The build of 2019 is at https://example.org/a_b, in /usr/lib.", None),
+        ("", None),
+    ],
+)
+def test_the_presets_correct(supervised, text, expected):
+    assert supervised.correct(text).text == (expected or text)
+
+
+@settings(max_examples=20)
+@given(text=prose())
+def test_the_presets_edits_give_their_output(supervised, text):
+    result = supervised.correct(text)
+    assert apply_edits(text, result.edits) == result.text
+    assert all(left.end <= right.start for left, right in pairwise(result.edits))
+    assert result.text.count("\n") == text.count("\n")
+
+
+def test_int8_layers_give_nearly_the_same_gradients():
+    torch.manual_seed(0)
+    model = torch.nn.ModuleDict(
+        {"inner": torch.nn.ModuleDict({"base_layer": torch.nn.Linear(64, 48)})}
+    )
+    values = torch.randn(3, 5, 64, requires_grad=True)
+
+    def output_and_slope():
+        output = model["inner"]["base_layer"](values)
+        return output, torch.autograd.grad(output.square().sum(), values)[0]
+
+    wanted = output_and_slope()
+    narrow_frozen_layers(model)
+    for found, exact in zip(output_and_slope(), wanted, strict=True):
+        assert 0 < (found - exact).norm() < 0.03 * exact.norm()

@@ -57,6 +57,7 @@ class Screen:
         rated = [
             pair for at, offer in edits for pair in self._rate(readings, words, at, [offer], inf)
         ]
+        rated = [*self._agreement_first(rated)]
         for at, offers in spellings.items():
             best = self._rate(readings, words, at, offers, inf)[:_SPELLINGS]
             rated += [pair for pair in best if pair[0] < min(best[0][0], margin) + margin]
@@ -174,9 +175,9 @@ class Screen:
 
     def _agreement_first(self, rated: Sequence[Rated]) -> Iterator[Rated]:
         """A past tense agrees with any subject, so it takes the credit for mending agreement."""
-        disagrees = any(found.kind == "agreement" and estimate < 0 for estimate, found in rated)
+        mended = {found.start for cost, found in rated if found.kind == "agreement" and cost < 0}
         for estimate, found in rated:
-            if disagrees and ("lone-past", 1.0) in found.features:
+            if found.start in mended and ("lone-past", 1.0) in found.features:
                 price = self.prices.weigh(more := (("past-for-agreement", 1.0),))
                 found = found._replace(features=found.features + more, cost=found.cost + price)
             yield estimate, found

@@ -14,6 +14,7 @@ from fstgec.candidates.tags import SPELL, WORD, expand
 from fstgec.text.diff import Span, likeness
 from fstgec.text.spacing import plain
 
+_ARTICLES = ("a", "an", "A", "An")
 _OVERLOOKED = 0.02
 """The probability of a tag that fell below the threshold."""
 
@@ -74,7 +75,20 @@ class TaggedScreen:
                 offer = screen.prices.offer(end - start, new, kind)
                 features = _features(probability, doubts[edit])
                 features += ((f"tagger-{does}", 1.0),) if does else ()
+                if kind == "wording":
+                    features += (("tagger-loss", self._loss(words[start:end], new)),)
                 yield start, screen.prices.extend(offer, *features)
+        for at, word in enumerate(words):
+            # The sound of the next word settles a or an, whatever the tagger makes of it.
+            for offer in screen.proposer.others(words, at, opens) if word in _ARTICLES else ():
+                if offer.kind == "article":
+                    yield at, screen.prices.extend(offer, *_features(0.5, 0.5))
+
+    def _loss(self, old: Sequence[str], new: Sequence[str]) -> float:
+        """Language models gain most by dropping a rare word, which is the one that says most."""
+        frequency = self.screen.lexicon.log_frequency
+        dropped = (word for word in old if word not in new)
+        return sum(max(0.0, frequency("the") - 3 - frequency(word)) for word in dropped)
 
     def _spellings(
         self, words: tuple[str, ...], opens: bool, guesses: Sequence[Guess]
