@@ -54,10 +54,10 @@ class Screen:
     ) -> list[Candidate]:
         """Return a tagger's offers as candidates, with the spellings near each word's best."""
         readings = Reading(self.words, words), Reading(self.classes, words)
-        rated = [
-            pair for at, offer in edits for pair in self._rate(readings, words, at, [offer], inf)
-        ]
-        rated = [*self._agreement_first(rated)]
+        rated = []
+        for at in dict(edits):
+            offers = [offer for start, offer in edits if start == at]
+            rated += self._rate(readings, words, at, offers, inf)
         for at, offers in spellings.items():
             best = self._rate(readings, words, at, offers, inf)[:_SPELLINGS]
             rated += [pair for pair in best if pair[0] < min(best[0][0], margin) + margin]
@@ -105,8 +105,7 @@ class Screen:
             readings = Reading(self.words, words), Reading(self.classes, words)
         for at in range(len(words)):
             offers = self.proposer.others(words, at, opens)
-            best = self._rate(readings, words, at, offers, margin)[:_PER_WORD]
-            for estimate, found in self._agreement_first(best):
+            for estimate, found in self._rate(readings, words, at, offers, margin)[:_PER_WORD]:
                 bases = [respelt[i] for i in range(found.start, found.end) if i in respelt]
                 if not bases:
                     rated.append((estimate, found))
@@ -142,6 +141,11 @@ class Screen:
                 context = self._context(words, at, end)
                 if kind == "tense" and new:
                     context += self._tense_clash(words, at, new[0])
+                    # A past tense agrees with any subject, so it takes credit for mending that.
+                    rivals = (offer for offer in offers if offer.kind == "agreement")
+                    if ("lone-past", 1.0) in context:
+                        if any(sum(word_change(at, at + o.length, o.words)) < 0 for o in rivals):
+                            context += (("past-for-agreement", 1.0),)
                 if rarity := self.words.rarity(new) - self.words.rarity(words[at:end]):
                     context += (("rarity", rarity),)
                 price = self.prices.weigh(context)
@@ -172,15 +176,6 @@ class Screen:
         if is_past(new.lower()) == elsewhere:
             return ()
         return (("lone-present" if elsewhere else "lone-past", 1.0),)
-
-    def _agreement_first(self, rated: Sequence[Rated]) -> Iterator[Rated]:
-        """A past tense agrees with any subject, so it takes the credit for mending agreement."""
-        mended = {found.start for cost, found in rated if found.kind == "agreement" and cost < 0}
-        for estimate, found in rated:
-            if found.start in mended and ("lone-past", 1.0) in found.features:
-                price = self.prices.weigh(more := (("past-for-agreement", 1.0),))
-                found = found._replace(features=found.features + more, cost=found.cost + price)
-            yield estimate, found
 
     def _built_on(self, spelling: Candidate, other: Candidate) -> Candidate:
         """Return the edit that respells a word and then changes it again."""

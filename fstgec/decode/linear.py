@@ -2,11 +2,24 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterable
 
 import torch
 from torch import Tensor
 from torch.nn import functional
+
+_scratch = threading.local()
+
+
+def _as(weight: Tensor, dtype: torch.dtype) -> Tensor:
+    """Return weights in a number format, in memory that the next call may overwrite."""
+    if weight.dtype == dtype:
+        return weight
+    # Fresh memory for each layer would cost more in page faults than the conversion does.
+    if len(getattr(_scratch, "memory", ())) < weight.numel():
+        _scratch.memory = torch.empty(weight.numel(), dtype=dtype)
+    return _scratch.memory[: weight.numel()].view(weight.shape).copy_(weight)
 
 
 class Linear:
@@ -29,7 +42,7 @@ class Linear:
     def __call__(self, rows: Tensor) -> Tensor:
         rows = rows.to(self._dtype)
         if not self._is_packed:
-            return functional.linear(rows, self._weight.to(self._dtype), self._bias)
+            return functional.linear(rows, _as(self._weight, self._dtype), self._bias)
         product: Tensor = torch.ops.mkldnn._linear_pointwise(
             rows, self._weight, self._bias, "none", [], ""
         )

@@ -66,7 +66,9 @@ class Cache:
         self._text = "".join(f"{source}\n" for source in dev.sources)
         self._rewriter = Rewriter(self._text, tokenized=True)
         self._ends = np.cumsum([len(source) + 1 for source in dev.sources])
-        wide = Pipeline(pipeline.config, pipeline.engine.widened(_WIDER))
+        # What was pruned can win under the new weights, so look as wide as is affordable.
+        nats = _WIDER if pipeline.engine.members else 3 * _WIDER
+        wide = Pipeline(pipeline.config, pipeline.engine.widened(nats))
         _, document = next(wide.search([self._text], tokenized=True, outside=outside))
         weights, penalty = current_weights(pipeline), pipeline.engine.screen.prices.penalty
         self._models = [NGRAM, *(key for key in weights if key[0] == "scorers")]
