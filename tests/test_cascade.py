@@ -5,12 +5,12 @@ import kenlm
 import pynini
 import pytest
 from helpers import paths, sentences
-from huggingface_hub import hf_hub_download
 from hypothesis import given
 from tokenizers import Tokenizer
 
 from fstgec import InputError, ModelError, build_pipeline
 from fstgec.candidates.candidate import apply_candidates
+from fstgec.decode.hub import locate
 from fstgec.decode.paths import best_path, best_paths
 from fstgec.fst.cascade import SearchSpace
 from fstgec.fst.flatten import flatten
@@ -42,7 +42,7 @@ class Pieces:
     """The tokenizer of a real model, without its weights."""
 
     def __init__(self, model):
-        self.tokenizer = Tokenizer.from_file(hf_hub_download(model, "tokenizer.json"))
+        self.tokenizer = Tokenizer.from_file(str(locate(model) / "tokenizer.json"))
         self.tokenizer.encode_special_tokens = True
 
     def encode(self, text):

@@ -104,7 +104,7 @@ def test_an_ensemble_of_two_vocabularies_corrects(neural, exact):
 def test_a_sentencepiece_model_in_a_folder_is_a_member(tmp_path, configured):
     from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel
 
-    tokenizer = AutoTokenizer.from_pretrained("google/flan-t5-small")
+    tokenizer = AutoTokenizer.from_pretrained(locate("google/flan-t5-small"))
     tokenizer.save_pretrained(tmp_path)
     torch.manual_seed(0)
     sizes = {"n_embd": 8, "n_layer": 1, "n_head": 1, "bos_token_id": 1, "eos_token_id": 1}
