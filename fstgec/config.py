@@ -94,6 +94,11 @@ class Config:
     penalties: dict[str, float]
     features: dict[str, float]
 
+    @property
+    def systems(self) -> set[str]:
+        """The features that weight each system of a tuned combination."""
+        return {name for name in self.features if re.fullmatch(r"system-\d+", name)}
+
 
 def preset_names() -> list[str]:
     return sorted(path.stem for path in PRESETS.glob("*.toml") if path.stem != "base")
@@ -110,8 +115,7 @@ def load_config(config: str | Path | None = None, preset: str | None = None) -> 
         edits = {
             f"{kind}-{end}" for kind in kinds for end in ("insertion", "deletion", "frequency")
         }
-        systems = {name for name in loaded.features if re.fullmatch(r"system-\d+", name)}
-        _check_keys(loaded.features, {*table["features"], *edits, *systems}, "features.")
+        _check_keys(loaded.features, {*table["features"], *edits, *loaded.systems}, "features.")
     except ConfigError as error:
         raise ConfigError(f"{config}: {error}") from None
     return loaded

@@ -6,7 +6,7 @@ import secrets
 import shutil
 import tempfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -44,6 +44,11 @@ def split_lines(text: str) -> list[str]:
     """Split at line ends only: `str.splitlines` also splits at form feeds and the like."""
     lines = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").split("\n")
     return lines if lines[-1] else lines[:-1]
+
+
+def join_lines(lines: Iterable[str]) -> str:
+    """Undo `split_lines`. Each line gets its end, so that an empty last one still counts."""
+    return "".join(f"{line}\n" for line in lines)
 
 
 def read_lines(path: Path) -> list[str]:

@@ -1,6 +1,5 @@
 """The corrector, and the one place that wires its parts together."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import batched, takewhile
@@ -117,7 +116,7 @@ class Pipeline:
         """Return the best mix of several systems' edits. All texts are tokenised, line for line."""
         if isinstance(outputs, str) or not outputs:
             raise InputError("combine takes a list of texts, one for each system")
-        tuned = {name for name in self.config.features if re.fullmatch(r"system-\d+", name)}
+        tuned = self.config.systems
         if tuned and len(tuned) != len(outputs):
             raise InputError(f"the config is tuned for {len(tuned)} systems, not {len(outputs)}")
         return self._correction(source, *self._document(source, True, Systems(outputs)))

@@ -17,7 +17,7 @@ from fstgec.text.spacing import CLINGS_LEFT, CLINGS_RIGHT, CLITICS, HYPHEN
 _BEFORE_VERBS = frozenset("i you he she it we they who which not n't will can would".split())
 _BEFORE_NOUNS = frozenset("a an the my your his their our its these those many of every".split())
 _SUBJECTS = frozenset("I you he she it we they there this these however therefore thus".split())
-_ARTICLES = {"a": False, "an": True, "A": False, "An": True}
+ARTICLES = {"a": False, "an": True, "A": False, "An": True}
 
 
 class Proposer:
@@ -182,7 +182,7 @@ class Proposer:
             return self._contracts(new[-1])
         elif following in CLITICS and offer.kind not in ("spelling", "capital"):
             return False
-        if new[-1] in _ARTICLES:
+        if new[-1] in ARTICLES:
             vowel = self._lexicon.starts_with_vowel(following) if following else None
-            return vowel is _ARTICLES[new[-1]]
+            return vowel is ARTICLES[new[-1]]
         return True

@@ -9,12 +9,12 @@ from typing import Protocol
 from fstgec.candidates.candidate import Candidate, Features, Offer
 from fstgec.candidates.case import first_word, uncapitalised
 from fstgec.candidates.kinds import Kinds
+from fstgec.candidates.proposer import ARTICLES
 from fstgec.candidates.screen import Asked, Screen
 from fstgec.candidates.tags import SPELL, WORD, expand
 from fstgec.text.diff import Span, likeness
 from fstgec.text.spacing import plain
 
-_ARTICLES = ("a", "an", "A", "An")
 _OVERLOOKED = 0.02
 """The probability of a tag that fell below the threshold."""
 
@@ -80,7 +80,7 @@ class TaggedScreen:
                 yield start, screen.prices.extend(offer, *features)
         for at, word in enumerate(words):
             # The sound of the next word settles a or an, whatever the tagger makes of it.
-            for offer in screen.proposer.others(words, at, opens) if word in _ARTICLES else ():
+            for offer in screen.proposer.others(words, at, opens) if word in ARTICLES else ():
                 if offer.kind == "article":
                     yield at, screen.prices.extend(offer, *_features(0.5, 0.5))
 

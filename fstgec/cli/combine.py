@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument
 
 from fstgec.cli import options
-from fstgec.files import read_parallel
+from fstgec.files import join_lines, read_parallel
 
 
 def combine(
@@ -18,8 +18,7 @@ def combine(
     threads: options.Threads = None,
 ) -> None:
     """Merge several systems' outputs into one."""
-    files = read_parallel([source, *hypotheses])
-    text, *outputs = ("".join(f"{line}\n" for line in lines) for lines in files)
+    text, *outputs = map(join_lines, read_parallel([source, *hypotheses]))
     options.write(
         options.open_pipeline(preset, config, device, threads).combine(text, outputs).text
     )

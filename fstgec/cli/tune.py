@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from fstgec.cli import options
 from fstgec.errors import InputError
-from fstgec.files import read_lines, replacing
+from fstgec.files import join_lines, read_lines, replacing
 
 
 def tune(
@@ -58,8 +58,7 @@ def tune(
         for path in lattice or ()
     ] or [None] * len(sets)
     if system:
-        texts = ["".join(f"{line}\n" for line in read_lines(path)) for path in system]
-        outsides = [Systems(texts)]
+        outsides = [Systems([join_lines(read_lines(path)) for path in system])]
     with replacing(output) as target:
         pipeline = options.open_pipeline(preset, config, device, threads, dictionary)
         caches = [Cache(pipeline, *pair) for pair in zip(sets, outsides, strict=True)]

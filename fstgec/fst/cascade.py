@@ -60,7 +60,6 @@ class SearchSpace:
         self.ngram = ngram_acceptor(arcs, ngram, ngram_weight, symbols)
         self.lattice = compose(edited, self.ngram).topsort()
         self.endings = [member.ending for member in members]
-        self.outside = len(graph.edits)
         runs = runs_of(arcs, read_finals(edited), symbols) if members else []
         self.subwords = [subword_transducer(runs, member, symbols) for member in members]
 

@@ -45,7 +45,7 @@ def _steps(space: SearchSpace) -> tuple[list[Step], dict[int, int]]:
     word, outside = space.symbols.word, space.symbols.edits
     edits: dict[tuple[int | tuple[int, int], tuple[int, ...]], int] = {}
     for number, each in enumerate(space.candidates):
-        base = number if number < space.outside else each.base
+        base = number if number < len(outside) else each.base
         edits[each[:2] if base < 0 else base, (*map(word, each.words),)] = number
     arcs = read_arcs(space.lattice)
     steps, positions = [], {0: 0}

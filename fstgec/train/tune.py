@@ -20,6 +20,7 @@ from fstgec.decode.lattice import Lattice
 from fstgec.decode.paths import Path, best_path, best_paths
 from fstgec.engine import Searched
 from fstgec.errors import InputError
+from fstgec.files import join_lines
 from fstgec.hypotheses import edit_lead
 from fstgec.outside import Outside, Systems
 from fstgec.pipeline import Pipeline
@@ -63,7 +64,7 @@ class Cache:
     def __init__(self, pipeline: Pipeline, dev: DevSet, outside: Outside | None = None) -> None:
         self.dev, self._settings = dev, pipeline.config.document
         self.systems = len(outside.texts) if isinstance(outside, Systems) else 0
-        self._text = "".join(f"{source}\n" for source in dev.sources)
+        self._text = join_lines(dev.sources)
         self._rewriter = Rewriter(self._text, tokenized=True)
         self._ends = np.cumsum([len(source) + 1 for source in dev.sources])
         # What was pruned can win under the new weights, so look as wide as is affordable.
