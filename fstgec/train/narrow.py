@@ -46,9 +46,9 @@ class _Multiply(torch.autograd.Function):
 
 
 def narrow_frozen_layers(model: nn.Module) -> None:
-    """Make the layers under a model's LoRA adapters multiply in int8, forwards and backwards."""
-    for name, layer in model.named_modules():
-        if name.endswith(".base_layer") and isinstance(layer, nn.Linear):
+    """Make a model's frozen linear layers multiply in int8, forwards and backwards."""
+    for layer in model.modules():
+        if isinstance(layer, nn.Linear) and not layer.weight.requires_grad:
             if not layer.weight.is_cpu:
                 raise ConfigError("--int8 is for the CPU; add --device cpu or leave it out")
             layer.forward = _narrowed(layer)  # type: ignore[method-assign]
