@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from fstgec.candidates.sets import grammar_files
+from fstgec.decode.scorer import WHOLE
 from fstgec.errors import ConfigError
 from fstgec.files import decode, read_bytes
 
@@ -37,6 +38,7 @@ class ScorerSettings:
     model: str
     weight: float = 1.0
     prompt: str = ""
+    vocabulary: int = WHOLE
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class SearchSettings:
     window: int
     exact: bool
     batch: int
-    precision: Literal["auto", "fp32", "bf16"]
+    precision: Literal["auto", "fp32", "bf16", "int16"]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """The way of a batch of sentences: candidates, the cascade, the search."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 from pynini import Fst
@@ -11,7 +12,7 @@ from fstgec.candidates.on_top import on_top
 from fstgec.candidates.screen import Screen
 from fstgec.candidates.tagged import TaggedScreen
 from fstgec.config import LatticeSettings
-from fstgec.decode.lattice import Arc, Lattice
+from fstgec.decode.lattice import Arc, Lattice, without_tail
 from fstgec.decode.search import Limits, Member, rescore
 from fstgec.fst.cascade import SearchSpace
 from fstgec.fst.flatten import flatten
@@ -20,6 +21,7 @@ from fstgec.fst.subwords import Subwords
 from fstgec.fst.votes import vote_graph
 from fstgec.outside import Guided
 from fstgec.text.sentences import Sentence
+from fstgec.workers import ordered_map
 
 _ONLY_THE_SOURCE = Lattice([[Arc(1, 0.0)], []])
 
@@ -40,6 +42,17 @@ class Searched(NamedTuple):
         return [nats * self.pays(candidate.kind) for candidate in self.candidates]
 
 
+class Load(NamedTuple):
+    """The words in a batch, and the processes that share the batches.
+
+    Members on a GPU, and the user's own, stay in the main process, which the workers then feed.
+    """
+
+    batch: int
+    workers: int
+    forks_members: bool
+
+
 @dataclass(frozen=True)
 class Engine:
     """Scores sentences' corrections. It knows nothing of the documents they come from."""
@@ -50,6 +63,7 @@ class Engine:
     subwords: Sequence[Subwords]
     limits: Limits
     outside: LatticeSettings
+    load: Load
     tagged: TaggedScreen | None = None
     translate: Callable[[Sequence[str]], Fst] | None = None
 
@@ -111,11 +125,33 @@ class Engine:
 
     def search(self, sentences: Sequence[Sentence], need_costs: bool = False) -> list[Searched]:
         """Search a batch. Unless its cost is needed, a sentence with no candidate is not scored."""
+        return self.rescored(self.composed(sentences, need_costs))
+
+    def composed(self, sentences: Sequence[Sentence], need_costs: bool = False) -> list[Searched]:
+        """Return sentences with the lattices that the members have yet to score."""
         found = self.propose(sentences)
-        open_cases = [at for at, each in enumerate(found) if each.candidates or need_costs]
-        lattices = [flatten(self.space(found[at])) for at in open_cases]
-        if self.members:
-            lattices = rescore(lattices, self.members, self.limits)
-        for at, lattice in zip(open_cases, lattices, strict=True):
-            found[at] = found[at]._replace(lattice=lattice)
+        for at, each in enumerate(found):
+            if each.candidates or need_costs:
+                lattice = flatten(self.space(each))
+                if self.members and not need_costs and not self.limits.exact:
+                    lattice = without_tail(lattice, self.limits.window)
+                found[at] = each._replace(lattice=lattice)
         return found
+
+    def rescored(self, composed: list[Searched]) -> list[Searched]:
+        if not self.members:
+            return composed
+        unscored = [each.lattice for each in composed if each.lattice.positions]
+        scored = iter(rescore(unscored, self.members, self.limits))
+        return [
+            each._replace(lattice=next(scored)) if each.lattice.positions else each
+            for each in composed
+        ]
+
+    def stream(
+        self, batches: Iterable[Sequence[Sentence]], need_costs: bool
+    ) -> Iterator[list[Searched]]:
+        """Search batches in order, in several processes if there are several."""
+        step = self.search if self.load.forks_members else self.composed
+        found = ordered_map(partial(step, need_costs=need_costs), batches, self.load.workers)
+        return found if self.load.forks_members else map(self.rescored, found)

@@ -18,6 +18,8 @@ NATS = -math.log(10)
 """Turns a KenLM score into a cost. One weight must mean the same for every model."""
 _POOL = 14.0
 """-ln P(word | shape) for a word that the corpus never had."""
+_RECOVERY = 4.0
+"""What the later words of a context seldom win back of a change's cost."""
 
 
 class NgramModel:
@@ -95,13 +97,18 @@ class Reading:
             self._states.append(state)
             names.append(name)
             costs.append(cost)
-        self._ahead = [names[at : at + self.REACH] for at in range(len(names))]
-        self._ahead_costs = [sum(costs[at : at + self.REACH]) for at in range(len(names))]
+        priced = [*zip(names, costs, strict=True)]
+        self._ahead = [priced[at : at + self.REACH] for at in range(len(names))]
         own = (cost + extra for cost, (_, extra) in zip(costs, entries, strict=True))
         self._before = [0.0, *accumulate(own)]
 
-    def change(self, start: int, end: int, words: Sequence[str]) -> tuple[float, float]:
-        """Return what `words` in place of a span add to its cost, and to that of what follows."""
+    def change(
+        self, start: int, end: int, words: Sequence[str], limit: float = math.inf
+    ) -> tuple[float, float]:
+        """Return what `words` in place of a span add to its cost, and to that of what follows.
+
+        It stops early once the sum is hopelessly far above `limit`.
+        """
         score, state = self._score, self._states[start]
         after, spare = self._spare
         own = self._before[start] - self._before[end]
@@ -110,7 +117,9 @@ class Reading:
             own += NATS * score(state, name, after) + extra
             state, after, spare = after, spare, after
         following = 0.0
-        for name in self._ahead[end]:
-            following += score(state, name, after)
+        for name, before in self._ahead[end]:
+            following += NATS * score(state, name, after) - before
+            if own + following - _RECOVERY > limit:
+                break
             state, after, spare = after, spare, after
-        return own, NATS * following - self._ahead_costs[end]
+        return own, following

@@ -1,6 +1,6 @@
 """The corrector, and the one place that wires its parts together."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import batched, takewhile
 from os import PathLike
@@ -16,11 +16,12 @@ from fstgec.candidates.proposer import Proposer
 from fstgec.candidates.screen import Screen
 from fstgec.candidates.sets import read_rules, read_word_list
 from fstgec.candidates.tagged import TaggedScreen
-from fstgec.config import Config, load_config
+from fstgec.config import Config, ScorerSettings, load_config
 from fstgec.decode.load import Place, load_scorer, load_tagger
 from fstgec.decode.paths import best_path
+from fstgec.decode.scorer import WHOLE
 from fstgec.decode.search import Limits, Member
-from fstgec.engine import Engine, Searched
+from fstgec.engine import Engine, Load, Searched
 from fstgec.errors import InputError
 from fstgec.fst.cascade import Cascade, word_lattice
 from fstgec.fst.subwords import Subwords
@@ -31,8 +32,10 @@ from fstgec.results import Correction, Edit, Hypothesis, apply_edits
 from fstgec.surcharge import with_surcharges
 from fstgec.text.rewrite import Rewriter
 from fstgec.text.sentences import Sentence, line_spans, prose_sentences, tokenized_sentences
+from fstgec.workers import default_count
 
 MAX_NBEST = 1000
+_GPU_BATCHES = 16
 _WIDER = (3.0, 12.0)
 """The extra margins at which a sentence is searched again while its n-best list is short."""
 
@@ -61,11 +64,9 @@ def build_pipeline(
     classes = ClassModel(config.ngram.classes, lexicon)
     precision = "fp32" if search.exact and search.precision == "auto" else search.precision
     place = Place(device, precision, threads)
+    are_users = bool(members)
     if members is None:
-        members = [
-            Member(load_scorer(each.model, each.prompt, place), each.weight)
-            for each in config.scorers
-        ]
+        members = [_member(each, place, search.exact) for each in config.scorers]
     weights = config.ngram.weight, sum(member.weight for member in members)
     screen = Screen(proposer, prices, lexicon, words, classes, *weights)
     tagged = translate = None
@@ -76,12 +77,20 @@ def build_pipeline(
         from fstgec.smt.decoder import Decoder
 
         translate = Decoder(Path(config.lattice.smt), lexicon, words, classes).lattice
+    on_gpu = bool(tagged or (members and not are_users)) and not place.is_cpu()
+    workers = 1 if on_gpu and tagged else threads or default_count()
+    load = Load(search.batch * (_GPU_BATCHES if on_gpu else 1), workers, not (on_gpu or are_users))
     limits = Limits(search.beam, search.margin, search.window, search.exact)
     subwords = [Subwords(member.scorer) for member in members]
     engine = Engine(
-        screen, search.screen, members, subwords, limits, config.lattice, tagged, translate
+        screen, search.screen, members, subwords, limits, config.lattice, load, tagged, translate
     )
     return Pipeline(config, engine)
+
+
+def _member(settings: ScorerSettings, place: Place, exact: bool) -> Member:
+    vocabulary = WHOLE if exact else settings.vocabulary
+    return Member(load_scorer(settings.model, settings.prompt, place, vocabulary), settings.weight)
 
 
 class Pipeline:
@@ -175,10 +184,16 @@ class Pipeline:
                 yield None
 
         def searched() -> Iterator[str | Searched | None]:
-            for batch in _batches(read(), self.config.search.batch):
-                sentences = [item for item in batch if isinstance(item, Sentence)]
-                found = iter(self.engine.search(sentences, need_costs))
-                yield from (next(found) if isinstance(item, Sentence) else item for item in batch)
+            waiting: deque[list[str | Sentence | None]] = deque()
+
+            def sentences() -> Iterator[list[Sentence]]:
+                for batch in _batches(read(), self.engine.load.batch):
+                    waiting.append(batch)
+                    yield [item for item in batch if isinstance(item, Sentence)]
+
+            for found in map(iter, self.engine.stream(sentences(), need_costs)):
+                for item in waiting.popleft():
+                    yield next(found) if isinstance(item, Sentence) else item
 
         stream = searched()
         for text in stream:
@@ -267,7 +282,8 @@ def _batches[T](items: Iterable[T], words: int) -> Iterator[list[T]]:
         if size >= words:
             yield batch
             batch, size = [], 0
-    yield batch
+    if batch:
+        yield batch
 
 
 def _hypotheses(

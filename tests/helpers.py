@@ -5,6 +5,8 @@ import sys
 from pathlib import Path
 
 import pynini
+import pytest
+import torch
 from hypothesis import strategies as st
 
 from fstgec.text.sentences import Sentence
@@ -14,6 +16,8 @@ ROOT = Path(__file__).parent.parent
 WORDS = """the a an dog dogs He he go goes to in of school apple is are was their there eated teh
 wrtiing alot do n't 's , . ? " ( ) - $ 12 café Okonjo every day""".split()
 HOSTILE = "<s> </s> <unk> <corr> <corr:spelling> <eps> <|endoftext|> <word> [x] \\ \\<eps>".split()
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+needs_avx2 = pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx2"), reason="no AVX2")
 
 
 def sentences(longest=8):

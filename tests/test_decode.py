@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 import torch
-from helpers import ROOT, paths, run, sentences
+from helpers import ROOT, needs_avx2, needs_gpu, paths, run, sentences
 from hypothesis import assume, given, settings
 
 from fstgec import ConfigError, InputError, Member, ModelError, PrefixTree, build_pipeline
@@ -56,16 +56,19 @@ def test_the_fast_back_end_equals_transformers(fast):
     assert 0 not in fast.encode("<|endoftext|>") + plain.encode("<|endoftext|>")
 
 
-CUDA = pytest.param(
-    "cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+@pytest.mark.parametrize(
+    ("device", "precision", "error"),
+    [
+        ("cpu", "bf16", 0.5),
+        pytest.param("cpu", "int16", 0.05, marks=needs_avx2),
+        pytest.param("cuda", "bf16", 0.5, marks=needs_gpu),
+        pytest.param("cuda", "fp32", 2e-3, marks=needs_gpu),
+    ],
 )
-
-
-@pytest.mark.parametrize("device", ["cpu", CUDA])
-def test_bf16_is_close_to_fp32(fast, device):
-    narrow = load_scorer(SMOL, PROMPT, Place(device, "bf16"))
+def test_each_format_is_close_to_fp32(fast, device, precision, error):
+    narrow = load_scorer(SMOL, PROMPT, Place(device, precision))
     wanted = scores_in_two_rounds(fast, repeats=5)
-    assert scores_in_two_rounds(narrow, repeats=5) == pytest.approx(wanted, abs=0.5)
+    assert scores_in_two_rounds(narrow, repeats=5) == pytest.approx(wanted, abs=error)
 
 
 @settings(max_examples=15)

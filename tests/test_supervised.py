@@ -20,6 +20,7 @@ from fstgec.config import load_config
 from fstgec.decode.hub import locate
 from fstgec.decode.load import Place, load_scorer, load_tagger
 from fstgec.decode.packing import Packed
+from fstgec.decode.paths import best_path
 from fstgec.decode.plain import PlainScorer
 from fstgec.decode.tree_scorer import TreeScorer
 from fstgec.formats.pairs import Pair, read_pairs
@@ -119,7 +120,7 @@ def test_the_taggers_encoder_equals_transformers(tagger_folder):
     )
     with torch.inference_mode():
         wanted = torch.cat([model(torch.tensor([row])).last_hidden_state[0] for row in rows])
-        found = tagger._encode(Packed(rows, torch.device("cpu")))[:7]
+        found = tagger._encode(Packed(rows, torch.device("cpu"), torch.float32))[:7]
     assert torch.allclose(found, wanted, atol=1e-3)
 
 
@@ -219,7 +220,7 @@ def supervised(request, neural):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("He go to school.", "He goes to school."),
+        ("He go to shool.", "He goes to school."),
         ("We recieved  it.\r\nShe have a\r\napple. ", "We received  it.\r\nShe has an\r\napple. "),
         ("However he have alot of friend.", "However, he has a lot of friends."),
         ("the dog eated the bone", "the dog ate the bone"),
@@ -229,6 +230,17 @@ def supervised(request, neural):
 )
 def test_the_presets_correct(supervised, text, expected):
     assert supervised.correct(text).text == (expected or text)
+
+
+def test_leaving_out_the_shared_tail_changes_no_choice(supervised):
+    text = "She have lived in the old house by the river for a very long time, as you know."
+    short, whole = (
+        best_path(searched.lattice, searched.surcharges(0.0))
+        for costs in (False, True)
+        for searched, _ in next(supervised.search([text], need_costs=costs))[1]
+    )
+    assert short.edits == whole.edits != ()
+    assert (short.cost < whole.cost) == bool(supervised.engine.members)
 
 
 @settings(max_examples=20)
@@ -242,13 +254,11 @@ def test_the_presets_edits_give_their_output(supervised, text):
 
 def test_int8_layers_give_nearly_the_same_gradients():
     torch.manual_seed(0)
-    model = torch.nn.ModuleDict(
-        {"inner": torch.nn.ModuleDict({"base_layer": torch.nn.Linear(64, 48)})}
-    )
+    model = torch.nn.Linear(64, 48).requires_grad_(False)
     values = torch.randn(3, 5, 64, requires_grad=True)
 
     def output_and_slope():
-        output = model["inner"]["base_layer"](values)
+        output = model(values)
         return output, torch.autograd.grad(output.square().sum(), values)[0]
 
     wanted = output_and_slope()

@@ -20,7 +20,10 @@ def capitalised(words: tuple[str, ...]) -> tuple[str, ...]:
 
 def first_word(words: Sequence[str]) -> int:
     """Return where a sentence's first word is, past any opening quote or bracket."""
-    return next((at for at, word in enumerate(words) if word not in CLINGS_RIGHT), 0)
+    for at, word in enumerate(words):
+        if word not in CLINGS_RIGHT:
+            return at
+    return 0
 
 
 def is_capitalised_word(word: str, lexicon: Lexicon) -> bool:

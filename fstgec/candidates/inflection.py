@@ -16,12 +16,13 @@ _REGULAR_ENDINGS = {
     "est": ("superlative",),
 }
 _DERIVATIONS = [
-    tuple(pair.split(":"))
+    tuple(pair.split(":")[::way])
     for pair in (
         ":ly y:ily le:ly ic:ically nce:nt ncy:nt y:ic y:ical ic:ical :al e:al :ful y:iful :ness "
         "y:iness e:ion :ion e:ation :ation :ment :ity e:ity ble:bility :y :ty :ous e:ive :ive "
         "ion:ive :ance :ence :th d:se ve:f ve:fe se:ce"
     ).split()
+    for way in (1, -1)
 ]
 
 
@@ -106,8 +107,7 @@ def _rise(word: str, form: str, lexicon: Lexicon) -> float:
 
 
 def _derived(word: str, lexicon: Lexicon) -> Iterator[str]:
-    for pair in _DERIVATIONS:
-        for old, new in (pair, pair[::-1]):
-            stem = word.removesuffix(old)
-            if word.endswith(old) and len(stem) >= 4 and lexicon.entry(stem + new).level <= 35:
+    for old, new in _DERIVATIONS:
+        if word.endswith(old) and len(stem := word.removesuffix(old)) >= 4:
+            if lexicon.entry(stem + new).level <= 35:
                 yield stem + new

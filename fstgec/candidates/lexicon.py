@@ -2,9 +2,11 @@
 
 import json
 import math
+import re
 import unicodedata
 import zipfile
 import zlib
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property, lru_cache
@@ -28,6 +30,9 @@ class Entry(NamedTuple):
     class_cost: float = 0.0
 
 
+_UNKNOWN = Entry()
+
+
 class Paradigm(NamedTuple):
     """The forms of one noun, verb or adjective, each with its tag: `(("base", "eat"), …)`."""
 
@@ -48,12 +53,15 @@ class Lexicon:
     """A word list with counts, classes, inflections and first sounds. See docs/training.md."""
 
     def __init__(self, words: str, inflections: str, sounds: Mapping[str, bool]) -> None:
-        # Rows are parsed when asked for, which keeps start-up short.
-        self._rows = dict(row.split("\t", 1) for row in words.splitlines())
+        # Rows are found by bisection and parsed when asked for, which keeps start-up short.
+        self._words, self._rows = "\n" + words, words.split("\n")
         self._inflections = inflections
         self._sounds = sounds
         self.entry = lru_cache(maxsize=1 << 16)(self._entry)
         self.is_past = lru_cache(maxsize=1 << 14)(self._is_past)
+        self.level = lru_cache(maxsize=1 << 15)(self._level)
+        self.log_frequency = lru_cache(maxsize=1 << 15)(self._log_frequency)
+        self.starts_with_vowel = lru_cache(maxsize=1 << 14)(self._starts_with_vowel)
         self.forms = lru_cache(maxsize=1 << 16)(self._forms)
 
     @classmethod
@@ -69,16 +77,17 @@ class Lexicon:
             raise ModelError(f"{path}: cannot read the lexicon: {error}") from error
 
     def _entry(self, word: str) -> Entry:
-        if (row := self._rows.get(word)) is None:
-            return Entry()
-        level, frequency, word_class, class_cost = row.split("\t")
+        at = bisect_left(self._rows, key := word + "\t")
+        if at == len(self._rows) or not self._rows[at].startswith(key):
+            return _UNKNOWN
+        _, level, frequency, word_class, class_cost = self._rows[at].split("\t")
         return Entry(int(level), int(frequency), word_class, float(class_cost or 0))
 
-    def level(self, word: str) -> int:
+    def _level(self, word: str) -> int:
         """Return a word's level, as written or as the capitalised form of a listed word."""
         return min(self.entry(word).level, self.entry(word.lower()).level)
 
-    def log_frequency(self, word: str) -> float:
+    def _log_frequency(self, word: str) -> float:
         return math.log1p(max(self.entry(word).frequency, self.entry(word.lower()).frequency))
 
     def classify(self, word: str) -> Entry:
@@ -86,12 +95,12 @@ class Lexicon:
         entry = self.entry(word)
         return entry if entry.word_class else self.entry(shape(word))
 
-    def listed(self, level: int) -> Iterable[str]:
-        """Yield the words up to a level. Those that are not common must occur in the corpus."""
-        for word, row in self._rows.items():
-            own = int(row[:2])
-            if own <= min(level, 35) or (own <= level and row[3] != "0"):
-                yield word
+    def listed(self, level: int) -> Iterable[tuple[str, int]]:
+        """Return the words up to a level with their counts. Less common ones must have occurred."""
+        levels = [str(each) for each in range(0, level + 1, 5)]
+        common, rarer = "|".join(levels[:8]), "|".join(levels[8:]) or "-"
+        found = re.findall(rf"\n([^\t]++)\t(?:{common}|(?:{rarer})(?!\t0))\t(\d+)", self._words)
+        return ((word, int(count)) for word, count in found)
 
     def paradigms(self, word: str) -> list[Paradigm]:
         """Return the paradigms in which a word is one of the forms."""
@@ -121,7 +130,7 @@ class Lexicon:
                 rows[form].append(row)
         return rows
 
-    def starts_with_vowel(self, word: str) -> bool | None:
+    def _starts_with_vowel(self, word: str) -> bool | None:
         """Is this word said with a vowel first? None if usage is divided or unknown."""
         key = sound_key(word)
         for length in range(len(key), 0, -1):

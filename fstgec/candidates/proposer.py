@@ -37,6 +37,7 @@ class Proposer:
             else:
                 self._insertions.append(self._rule_offer(rule))
         self._inflections = lru_cache(maxsize=1 << 14)(self._polite_inflections)
+        self._inserted = lru_cache(maxsize=1 << 14)(self._fitting_insertions)
 
     def _rule_offer(self, rule: Rule) -> Offer:
         features = {"rule": rule.cost}
@@ -76,6 +77,7 @@ class Proposer:
         if HYPHEN in (before, word, *words[at + 1 : at + 2]):
             return []
         is_first = at == first_word(words)
+        inserted: list[Offer] = []
         if is_first and is_capitalised_word(word, self._lexicon):
             lowered = (*words[:at], word.lower(), *words[at + 1 :])
             offers = [*self._at_start(lowered, at, opens)]
@@ -87,8 +89,12 @@ class Proposer:
                 # Models expect a capital here, so they would gladly drop any lower-case word.
                 offers = [offer for offer in offers if offer.words]
             else:
-                offers += self._insertions
-        return [offer for offer in offers if self._fits(words, at, offer)]
+                inserted = self._inserted(before[-1:].isalnum(), word)
+        return [offer for offer in offers if self._fits(words, at, offer)] + inserted
+
+    def _fitting_insertions(self, after_word: bool, following: str) -> list[Offer]:
+        context = "a" if after_word else ".", following
+        return [offer for offer in self._insertions if self._fits(context, 1, offer)]
 
     def allows(self, words: Sequence[str], edit: Span) -> bool:
         """May an edit from a model be made? It leaves numbers, terms and the user's words alone."""

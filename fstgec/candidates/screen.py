@@ -127,13 +127,17 @@ class Screen:
         class_price = self.prices.features["classes"]
         word_weight = self.ngram_weight + _WORD_SHARE * self.neural_weight
         class_weight = class_price + _CLASS_SHARE * self.neural_weight
+        room = margin + class_weight * _DISAGREEMENT
+        per_nat = 1 / max(word_weight + class_weight / 2, 1e-9)
         rated = []
         for length, new, kind, features, cost in offers:
             end = at + length
-            word_own, word_after = word_change(at, end, new)
-            estimate = penalty(kind) + cost + word_weight * (by_word := word_own + word_after)
-            if estimate + class_weight * (by_word / 2 - _DISAGREEMENT) > margin:
+            estimate = penalty(kind) + cost
+            limit = (room - estimate) * per_nat
+            word_own, word_after = word_change(at, end, new, limit)
+            if (by_word := word_own + word_after) > limit:
                 continue
+            estimate += word_weight * by_word
             class_own, class_after = class_change(at, end, new)
             by_class = class_own + class_after
             estimate += class_weight * by_class

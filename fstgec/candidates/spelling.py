@@ -1,17 +1,14 @@
 """What a doubtful word may have been meant as: a near word, or two words."""
 
 import re
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 from functools import cached_property, lru_cache
-
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
 
 from fstgec.candidates.candidate import Offer, Prices
 from fstgec.candidates.distance import distance
 from fstgec.candidates.inflection import regularised
 from fstgec.candidates.lexicon import COMMON, LISTED, RARE, Lexicon
+from fstgec.candidates.near import NearWords
 from fstgec.text.tokens import split_words
 
 _NEAREST = 10
@@ -81,11 +78,9 @@ class Speller:
 
     def _near(self, word: str) -> list[tuple[str, float]]:
         reach = 1 if len(word) < 4 else 2 if len(word) < 8 else 3
-        hits = []
-        for length in range(len(word) - reach, len(word) + reach + 1):
-            keys, targets = self._targets.get(length, ([], []))
-            found = process.extract(word, keys, scorer=OSA.distance, score_cutoff=reach, limit=None)
-            hits += [(steps, targets[index]) for _, steps, index in found if steps]
+        hits = [
+            (steps, self._targets[key]) for steps, key in self._keys.within(word, reach) if steps
+        ]
         frequency = self._frequency
         hits.sort(key=lambda hit: 5 * hit[0] - frequency(hit[1]))
         near = [(target, distance(word, target.lower())) for _, target in hits[: 3 * _NEAREST]]
@@ -106,15 +101,14 @@ class Speller:
         return self._lexicon.entry("the").frequency / 200
 
     @cached_property
-    def _targets(self) -> dict[int, tuple[list[str], list[str]]]:
-        """The words that may be offered, by length: in lower case, and as they are written."""
-        lexicon = self._lexicon
-        spellings = {}
-        for word in lexicon.listed(60):
-            if word.islower() or (word.istitle() and lexicon.entry(word).frequency >= 50):
-                spellings[word.lower()] = word  # Lower case sorts last, and so wins.
-        targets: defaultdict[int, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
-        for key, word in (spellings | self._dictionary).items():
-            targets[len(key)][0].append(key)
-            targets[len(key)][1].append(word)
-        return dict(targets)
+    def _targets(self) -> dict[str, str]:
+        """The words that may be offered: in lower case, and as they are written."""
+        return {
+            word.lower(): word  # Lower case sorts last, and so wins.
+            for word, frequency in self._lexicon.listed(60)
+            if word.islower() or (word.istitle() and frequency >= 50)
+        } | self._dictionary
+
+    @cached_property
+    def _keys(self) -> NearWords:
+        return NearWords(self._targets)

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from fstgec.candidates.candidate import Candidate, Features, Offer
-from fstgec.candidates.case import first_word, uncapitalised
+from fstgec.candidates.case import first_word, is_plain, uncapitalised
 from fstgec.candidates.kinds import Kinds
+from fstgec.candidates.lexicon import LISTED
 from fstgec.candidates.proposer import ARTICLES
 from fstgec.candidates.screen import Asked, Screen
 from fstgec.candidates.tags import SPELL, WORD, expand
@@ -47,7 +48,7 @@ class TaggedScreen:
             edits = [
                 (at, offer)
                 for at, offer in self._edits(words, opens, guesses)
-                if at not in spellings or offer.length != 1 or _resembles(words[at], offer)
+                if at not in spellings or offer.length != 1 or self._respells(words[at], offer)
             ]
             is_clean = not edits and not spellings
             found.append([] if is_clean else self.screen.priced(words, edits, spellings, margin))
@@ -84,6 +85,13 @@ class TaggedScreen:
                 if offer.kind == "article":
                     yield at, screen.prices.extend(offer, *_features(0.5, 0.5))
 
+    def _respells(self, word: str, offer: Offer) -> bool:
+        """The tagger reads a misspelt word poorly, and makes it a name or any word that fits."""
+        exists = all(
+            self.screen.lexicon.level(new) <= LISTED for new in offer.words if is_plain(new)
+        )
+        return exists and likeness(word, "".join(offer.words)) > 0.7
+
     def _loss(self, old: Sequence[str], new: Sequence[str]) -> float:
         """Language models gain most by dropping a rare word, which is the one that says most."""
         frequency = self.screen.lexicon.log_frequency
@@ -101,11 +109,6 @@ class TaggedScreen:
                 features = _features(shares.get(at, _OVERLOOKED), doubts.get(at, _OVERLOOKED))
                 features += (("tagger-spelling", 1.0),)
                 yield at, [self.screen.prices.extend(offer, *features) for offer in offers]
-
-
-def _resembles(word: str, offer: Offer) -> bool:
-    """The tagger reads a misspelt word poorly, and would put any word that fits in its place."""
-    return likeness(word, "".join(offer.words)) > 0.7
 
 
 def _features(probability: float, doubt: float) -> Features:

@@ -23,11 +23,19 @@ def choose_device(name: str | None) -> torch.device:
 
 
 def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
-    """Return a number format; for "auto", bf16 where the hardware multiplies it natively."""
+    """Return the number format of matrix products; for "auto", the hardware's fastest."""
+    if device.type == "cuda":
+        has_bf16, has_int16 = torch.cuda.is_bf16_supported(including_emulation=False), False
+    else:
+        can = torch.cpu.get_capabilities()
+        has_bf16, has_int16 = bool(can.get("avx512_bf16")), bool(can.get("avx2"))
     if precision == "auto":
-        if device.type == "cuda":
-            native = torch.cuda.is_bf16_supported(including_emulation=False)
-        else:
-            native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-        precision = "bf16" if native else "fp32"
-    return torch.bfloat16 if precision == "bf16" else torch.float32
+        precision = "bf16" if has_bf16 else "int16" if has_int16 else "fp32"
+    if precision == "int16" and not has_int16:
+        raise ConfigError('`search.precision = "int16"` needs a CPU with AVX2')
+    return {"fp32": torch.float32, "bf16": torch.bfloat16, "int16": torch.int16}[precision]
+
+
+def floats(dtype: torch.dtype) -> torch.dtype:
+    """Return the format of the values between matrix products."""
+    return dtype if dtype.is_floating_point else torch.float32

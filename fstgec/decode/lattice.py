@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -31,3 +32,16 @@ class Lattice(NamedTuple):
     arcs: Sequence[Sequence[Arc]]
     positions: Sequence[int] = ()
     source: str = ""
+
+
+def without_tail(lattice: Lattice, window: int) -> Lattice:
+    """Drop the pieces that all paths end with, from `window` words past the last edit."""
+    arcs, positions = [*lattice.arcs], lattice.positions
+    edited = (positions[arc.target] for outgoing in arcs for arc in outgoing if arc.edits)
+    first = max(edited, default=0) + window
+    # Paths have not met while the n-gram model keeps two nodes at one position apart.
+    first = max([first, *(at + 1 for at, nodes in Counter(positions).items() if nodes > 1)])
+    for node, position in enumerate(positions):
+        if position >= first:
+            arcs[node] = [arc._replace(pieces=((),) * len(arc.pieces)) for arc in arcs[node]]
+    return lattice._replace(arcs=arcs)

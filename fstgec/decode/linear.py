@@ -2,68 +2,78 @@
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Iterable
+from collections.abc import Callable
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-_scratch = threading.local()
+from fstgec.decode.devices import floats
+from fstgec.decode.scorer import WHOLE
+
+type Linear = Callable[[Tensor], Tensor]
+
+_PART = 2048
 
 
-def _as(weight: Tensor, dtype: torch.dtype) -> Tensor:
-    """Return weights in a number format, in memory that the next call may overwrite."""
-    if weight.dtype == dtype:
-        return weight
-    # Fresh memory for each layer would cost more in page faults than the conversion does.
-    if len(getattr(_scratch, "memory", ())) < weight.numel():
-        _scratch.memory = torch.empty(weight.numel(), dtype=dtype)
-    return _scratch.memory[: weight.numel()].view(weight.shape).copy_(weight)
+def linear(weight: Tensor, dtype: torch.dtype, bias: Tensor | None = None) -> Linear:
+    """Return what multiplies rows by a matrix, which is laid out once for the fastest kernel."""
+    if dtype == torch.int16:
+        return _in_int16(weight, bias)
+    weight, bias = weight.to(dtype), None if bias is None else bias.to(dtype)
+    if (
+        weight.is_cpu
+        and dtype == torch.bfloat16
+        and torch.backends.mkldnn.is_available()
+        and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    ):
+        weight = torch.ops.mkldnn._reorder_linear_weight(weight, 256)
+        multiply = torch.ops.mkldnn._linear_pointwise
+        return lambda rows: multiply(rows.to(dtype), weight, bias, "none", [], "")
+    return lambda rows: functional.linear(rows.to(dtype), weight, bias)
 
 
-class Linear:
-    """Multiplies by a weight matrix, which in bf16 on a CPU is laid out for oneDNN once."""
+def _in_int16(weight: Tensor, bias: Tensor | None) -> Linear:
+    """Each row of either factor has a scale of its own, so no result depends on its batch."""
+    from fstgec.decode.kernels import COLUMNS, multiply, quantise
 
-    def __init__(self, weight: Tensor, dtype: torch.dtype, bias: Tensor | None = None) -> None:
-        # Widening 16-bit weights at each call loses nothing, and costs little beside the product.
-        stays_narrow = weight.is_cpu and weight.itemsize < dtype.itemsize
-        self._weight, self._dtype = weight if stays_narrow else weight.to(dtype), dtype
-        self._bias = None if bias is None else bias.to(dtype)
-        self._is_packed = (
-            weight.is_cpu
-            and dtype == torch.bfloat16
-            and torch.backends.mkldnn.is_available()
-            and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    outputs, inputs = weight.shape
+    count = -(-outputs // COLUMNS)
+    pairs = np.empty((count, (inputs + 1) // 2, COLUMNS), np.int32)
+    scales, offsets = np.zeros((2, count * COLUMNS), np.float32)
+    # A few rows at a time stay in the cache, and leave no large holes in the heap.
+    for start in range(0, count, 8):
+        rows = slice(start * COLUMNS, (start + 8) * COLUMNS)
+        whole, scales[rows] = quantise(weight[rows].float().contiguous().numpy(), COLUMNS)
+        pairs[start : start + 8] = whole.view(np.int32).reshape(-1, COLUMNS, pairs.shape[1]).mT
+    panels = pairs.view(np.int16)
+    if bias is not None:
+        offsets[:outputs] = bias.float().numpy()
+
+    def product(rows: Tensor) -> Tensor:
+        return torch.from_numpy(
+            multiply(rows.contiguous().numpy(), panels, scales, offsets)[:, :outputs]
         )
-        if self._is_packed:
-            self._weight = torch.ops.mkldnn._reorder_linear_weight(self._weight, 256)
 
-    def __call__(self, rows: Tensor) -> Tensor:
-        rows = rows.to(self._dtype)
-        if not self._is_packed:
-            return functional.linear(rows, _as(self._weight, self._dtype), self._bias)
-        product: Tensor = torch.ops.mkldnn._linear_pointwise(
-            rows, self._weight, self._bias, "none", [], ""
-        )
-        return product
+    return product
 
 
 class Output:
-    """A model's output layer. Only the sum over the vocabulary needs all of its rows."""
+    """A model's output layer. Only the sum over the vocabulary needs more than one of its rows.
 
-    def __init__(self, weight: Tensor, dtype: torch.dtype) -> None:
-        self._weight, self._dtype = weight, dtype
-        self._mean = torch.zeros(weight.shape[1], device=weight.device)
-        parts: Iterable[Tensor] = weight.split(4096)
-        if dtype != torch.float32:
-            # Without the mean row, which moves all logits alike, they are small enough for bf16.
-            self._mean = weight.mean(0, dtype=torch.float32)
-            parts = (rows - self._mean for rows in parts)
-        self._parts = [Linear(rows, dtype) for rows in parts]
+    That sum is over the first `common` pieces and the piece asked for.
+    """
+
+    def __init__(self, weight: Tensor, dtype: torch.dtype, common: int = WHOLE) -> None:
+        self._weight, self._dtype, self._common = weight, floats(dtype), common
+        parts = weight[: self._common].split(_PART if weight.is_cpu else len(weight))
+        # Without the mean row, which moves all logits alike, they are small enough for 16 bits.
+        self._mean = sum(rows.float().sum(0) for rows in parts) / sum(map(len, parts))
+        self._parts = [linear(rows - self._mean, dtype) for rows in parts]
 
     def normalisers(self, hidden: Tensor) -> Tensor:
-        """Return what `logits` must be less to be log-probabilities."""
+        """Return the logarithm of the sum over the common pieces, after each hidden state."""
         narrow = hidden.to(self._dtype)
         parts = []
         for part in self._parts:
@@ -72,6 +82,7 @@ class Output:
             parts.append(logits.sub_(top[:, None]).exp_().sum(-1).float().log_() + top)
         return torch.stack(parts).logsumexp(0)
 
-    def logits(self, hidden: Tensor, pieces: Tensor) -> Tensor:
-        """Return the logit of one piece after each hidden state."""
-        return (hidden * (self._weight[pieces] - self._mean)).sum(-1)
+    def scores(self, hidden: Tensor, normalisers: Tensor, pieces: Tensor) -> Tensor:
+        """Return the log-probability of one piece after each hidden state."""
+        logits = (hidden * (self._weight[pieces] - self._mean)).sum(-1)
+        return logits - normalisers.where(pieces < self._common, normalisers.logaddexp(logits))

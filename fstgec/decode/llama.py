@@ -12,7 +12,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from fstgec.decode.attention import TreeAttention
-from fstgec.decode.linear import Linear, Output
+from fstgec.decode.devices import floats
+from fstgec.decode.linear import Output, linear
 from fstgec.decode.weights import Weights
 
 
@@ -35,7 +36,7 @@ class Llama:
     Matrix products run in `dtype`; the residual stream and the logits asked for stay in fp32.
     """
 
-    def __init__(self, folder: Path, device: torch.device, dtype: torch.dtype) -> None:
+    def __init__(self, folder: Path, device: torch.device, dtype: torch.dtype, common: int) -> None:
         config = json.loads((folder / "config.json").read_bytes())
         self.start: int = config["bos_token_id"]
         self.width: int = config["hidden_size"]
@@ -44,7 +45,11 @@ class Llama:
         self.head_size: int = config.get("head_dim") or self.width // self.heads
         self.depth: int = config["num_hidden_layers"]
         self.ending: tuple[int, ...] = ()
-        self.device, self.dtype, self._epsilon = device, dtype, config.get("rms_norm_eps", 1e-6)
+        self.device, self.dtype, self._epsilon = (
+            device,
+            floats(dtype),
+            config.get("rms_norm_eps", 1e-6),
+        )
         theta = (config.get("rope_parameters") or config).get("rope_theta", 10_000.0)
         self._frequencies = theta ** -(torch.arange(0, self.head_size, 2) / self.head_size).to(
             device
@@ -53,18 +58,18 @@ class Llama:
         self._layers = [
             (
                 read(f"{layer}.input_layernorm").float(),
-                Linear(read(*(f"{layer}.self_attn.{part}_proj" for part in "qkv")), dtype),
-                Linear(read(f"{layer}.self_attn.o_proj"), dtype),
+                linear(read(*(f"{layer}.self_attn.{part}_proj" for part in "qkv")), dtype),
+                linear(read(f"{layer}.self_attn.o_proj"), dtype),
                 read(f"{layer}.post_attention_layernorm").float(),
-                Linear(read(f"{layer}.mlp.gate_proj", f"{layer}.mlp.up_proj"), dtype),
-                Linear(read(f"{layer}.mlp.down_proj"), dtype),
+                linear(read(f"{layer}.mlp.gate_proj", f"{layer}.mlp.up_proj"), dtype),
+                linear(read(f"{layer}.mlp.down_proj"), dtype),
             )
             for layer in map("model.layers.{}".format, range(self.depth))
         ]
         self._norm = read("model.norm").float()
         self._embedding = read("model.embed_tokens")
         is_tied = config.get("tie_word_embeddings", False)
-        self.output = Output(self._embedding if is_tied else read("lm_head"), dtype)
+        self.output = Output(self._embedding if is_tied else read("lm_head"), dtype, common)
 
     def forward(self, pieces: Tensor, positions: Tensor, attention: TreeAttention) -> Tensor:
         """Return the last hidden state of each token."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from fstgec.decode.adapters import read_config
 from fstgec.decode.hub import locate
-from fstgec.decode.scorer import Scorer
+from fstgec.decode.scorer import WHOLE, Scorer
 from fstgec.errors import FstgecError, ModelError
 
 if TYPE_CHECKING:
@@ -26,11 +27,22 @@ class Place(NamedTuple):
     precision: str = "auto"
     threads: int | None = None
 
+    def is_cpu(self) -> bool:
+        from fstgec.decode.devices import choose_device
 
-def load_scorer(model: str, prompt: str = "", place: Place = Place()) -> Scorer:  # noqa: B008
+        return choose_device(self.device).type == "cpu"
+
+
+def load_scorer(
+    model: str,
+    prompt: str = "",
+    place: Place = Place(),  # noqa: B008
+    vocabulary: int = WHOLE,
+) -> Scorer:
     """Return a language model or an encoder-decoder, by name or folder, or a LoRA adapter on one.
 
-    It reads `prompt` before each sentence.
+    It reads `prompt` before each sentence. A language model on the fast back end normalises over
+    its first `vocabulary` pieces.
     """
     folder, adapter = _locate(model)
     with _loading(model, "a language model or an encoder-decoder", place) as (device, dtype):
@@ -40,14 +52,15 @@ def load_scorer(model: str, prompt: str = "", place: Place = Place()) -> Scorer:
         if llama.supports(config, folder) and not adapter:
             from fstgec.decode.tree_scorer import TreeScorer
 
-            return TreeScorer(llama.Llama(folder, device, dtype), folder, prompt)
+            return TreeScorer(llama.Llama(folder, device, dtype, vocabulary), folder, prompt)
         if t5.supports(config, folder, adapter):
             from fstgec.decode.tree_scorer import TreeScorer
 
             return TreeScorer(t5.T5(folder, adapter, device, dtype), folder, prompt)
+        from fstgec.decode.devices import floats
         from fstgec.decode.plain import PlainScorer
 
-        return PlainScorer(folder, adapter, prompt, device, dtype)
+        return PlainScorer(folder, adapter, prompt, device, floats(dtype))
 
 
 def load_tagger(model: str, place: Place = Place()) -> Tagger:  # noqa: B008
@@ -68,8 +81,16 @@ def _locate(model: str) -> tuple[Path, Path | None]:
     return locate(model), None
 
 
+def set_thread_defaults() -> None:
+    """Say what libraries read only as they load, unless the user has."""
+    # OpenMP's idle threads spin for milliseconds, which beside a busy process stalls every step.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+
+
 @contextmanager
 def _loading(model: str, what: str, place: Place) -> Iterator[tuple[torch.device, torch.dtype]]:
+    set_thread_defaults()
     import torch
 
     from fstgec.decode.devices import choose_device, choose_dtype

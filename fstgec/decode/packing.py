@@ -9,8 +9,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-ROW_STEP = 16
-"""Token counts are rounded up to this, as oneDNN compiles and keeps a kernel for each shape."""
+
+def filler(tokens: int, dtype: torch.dtype) -> int:
+    """Return how many tokens to add: in bf16, oneDNN compiles a kernel for each shape."""
+    return -tokens % 16 if dtype == torch.bfloat16 else 0
 
 
 def tokens_per_pass(device: torch.device) -> int:
@@ -35,20 +37,22 @@ def passes(rows: Sequence[Sequence[int]], device: torch.device) -> Iterator[list
 class Packed:
     """The pieces of several sentences, each of which attends to all of itself."""
 
-    def __init__(self, rows: Sequence[Sequence[int]], device: torch.device) -> None:
+    def __init__(
+        self, rows: Sequence[Sequence[int]], device: torch.device, dtype: torch.dtype
+    ) -> None:
         lengths = np.array([*map(len, rows)])
         self.starts: list[int] = [0, *lengths.cumsum().tolist()]
         self.width = -(-int(lengths.max()) // 4) * 4
         is_real = np.arange(self.width) < lengths[:, None]
-        filler = 0, -self.starts[-1] % ROW_STEP
-        cells = np.pad(np.flatnonzero(is_real), filler)
-        pieces = np.pad(np.concatenate(rows), filler)
+        more = 0, filler(self.starts[-1], dtype)
+        cells = np.pad(np.flatnonzero(is_real), more)
+        pieces = np.pad(np.concatenate(rows), more)
         tokens = is_real.cumsum() - 1
         self.pieces, self.positions, self._cells, self._tokens = (
             torch.from_numpy(each).to(device)
             for each in (pieces, cells % self.width, cells, tokens)
         )
-        self.mask = torch.from_numpy(is_real).to(device)[:, None, None].float().log()
+        self.mask = torch.from_numpy(is_real).to(device)[:, None, None].to(dtype).log()
 
     def attend(self, mixed: Tensor, heads: int, mask: Tensor, scale: float | None = None) -> Tensor:
         """Return each token's attention, from its query, key and value side by side."""

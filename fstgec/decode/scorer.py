@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 ROOT = -1
+WHOLE = 10**9
+"""The size of a vocabulary that is not cut short."""
 
 
 class PrefixTree:

@@ -53,7 +53,25 @@ class Member:
 def rescore(
     lattices: Sequence[Lattice], members: Sequence[Member], limits: Limits
 ) -> list[Lattice]:
-    """Return the part of each lattice that the search explored, with the members' costs added."""
+    """Return the part of each lattice that the search explored, with the members' costs added.
+
+    A batch that does not fit in the device's memory is halved until it does.
+    """
+    try:
+        return _rescore(lattices, members, limits)
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and type(error).__name__ != "OutOfMemoryError":
+            raise
+    # The failed try's tensors are free only here, once its traceback is gone.
+    if len(lattices) < 2:
+        raise ModelError("the device's memory does not hold one sentence; try `--device cpu`")
+    halves = lattices[: len(lattices) // 2], lattices[len(lattices) // 2 :]
+    return [lattice for half in halves for lattice in rescore(half, members, limits)]
+
+
+def _rescore(
+    lattices: Sequence[Lattice], members: Sequence[Member], limits: Limits
+) -> list[Lattice]:
     searches = [
         _Search(lattice, [member.weight for member in members], limits) for lattice in lattices
     ]

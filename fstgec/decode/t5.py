@@ -12,8 +12,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from fstgec.decode.attention import TreeAttention
-from fstgec.decode.linear import Linear, Output
+from fstgec.decode.attention import TreeAttention, new_memory
+from fstgec.decode.devices import floats
+from fstgec.decode.linear import Linear, Output, linear
 from fstgec.decode.packing import Packed, passes
 from fstgec.decode.weights import Weights, can_merge
 
@@ -36,7 +37,7 @@ class T5:
         self, folder: Path, adapter: Path | None, device: torch.device, dtype: torch.dtype
     ) -> None:
         config = json.loads((folder / "config.json").read_bytes())
-        self.device, self.dtype = device, dtype
+        self.device, self.dtype = device, floats(dtype)
         self.start: int = config.get("decoder_start_token_id", config["pad_token_id"])
         self.ending: tuple[int, ...] = (config["eos_token_id"],)
         self.width: int = config["d_model"]
@@ -52,7 +53,7 @@ class T5:
                 read(*(f"{layer}.{inner}.{n}" for n in first)),
                 read(f"{layer}.{inner}.{last}"),
             )
-            return read(f"{layer}.layer_norm").float(), Linear(into, dtype), Linear(back, dtype)
+            return read(f"{layer}.layer_norm").float(), linear(into, dtype), linear(back, dtype)
 
         self._encoder = [
             (
@@ -71,25 +72,25 @@ class T5:
             for layer in layers
         ]
         self._cross = [
-            Linear(read(*(f"{layer}.1.EncDecAttention.{part}" for part in "kv")), dtype)
+            linear(read(*(f"{layer}.1.EncDecAttention.{part}" for part in "kv")), dtype)
             for layer in layers
         ]
         sides = "encoder", "decoder"
         self._norms = [read(f"{side}.final_layer_norm").float() for side in sides]
         self._biases = [
-            read(f"{side}.block.0.layer.0.SelfAttention.relative_attention_bias").to(dtype)
+            read(f"{side}.block.0.layer.0.SelfAttention.relative_attention_bias").float()
             for side in sides
         ]
-        self._embedding = read("shared").to(dtype)
-        self.output = Output(read("lm_head").to(dtype), dtype)
+        self._embedding = read("shared")
+        self.output = Output(read("lm_head").to(self.dtype), dtype)
 
     def encode(self, sources: Sequence[Sequence[int]]) -> tuple[Tensor, list[int]]:
         """Return the keys and values of sources' pieces, by layer, and where each source starts."""
         size = sum(map(len, sources)), 2, self.heads, self.head_size
-        memory = torch.empty(self.depth, *size, device=self.device, dtype=self.dtype)
+        memory = new_memory((self.depth, *size), self.device, self.dtype)
         starts, done = [0] * len(sources), 0
         for numbers in passes(sources, self.device):
-            packed = Packed([sources[number] for number in numbers], self.device)
+            packed = Packed([sources[number] for number in numbers], self.device, self.dtype)
             hidden, count = self._encode(packed), packed.starts[-1]
             for stored, cross in zip(memory, self._cross, strict=True):
                 stored[done : done + count] = cross(hidden)[:count].view(count, *size[1:])
@@ -102,7 +103,7 @@ class T5:
         places = torch.arange(packed.width, device=self.device)
         gaps, half = places - places[:, None], len(self._biases[0]) // 2
         bias = self._biases[0][self._buckets(gaps.abs(), half) + half * (gaps > 0)]
-        mask = bias.permute(2, 0, 1) + packed.mask.to(self.dtype)
+        mask = bias.permute(2, 0, 1).to(self.dtype) + packed.mask
         stream = self._embedding[packed.pieces].float()
         for (norm, mix, merge), feed in self._encoder:
             stream += merge(
@@ -113,13 +114,12 @@ class T5:
 
     def forward(self, pieces: Tensor, positions: Tensor, attention: TreeAttention) -> Tensor:
         """Return the last hidden state of each token of the decoder."""
-        gaps = attention.gaps().clamp_(min=0)
-        distances = torch.arange(int(gaps.max()) + 1, device=self.device)
-        attention.add_bias(self._biases[1][self._buckets(distances, len(self._biases[1]))][gaps])
+        distances = torch.arange(attention.longest, device=self.device)
+        bias = self._biases[1][self._buckets(distances, len(self._biases[1]))]
         stream = self._embedding[pieces].float()
         for number, ((norm, mix, merge), (second, ask, take), feed) in enumerate(self._decoder):
             heads = mix(self._normalise(stream, norm)).view(len(pieces), 3, self.heads, -1)
-            stream += merge(attention.own(number, heads[:, 0], heads[:, 1:], 1.0))
+            stream += merge(attention.own(number, heads[:, 0], heads[:, 1:], 1.0, bias))
             queries = ask(self._normalise(stream, second)).view(len(pieces), self.heads, -1)
             stream += take(attention.source(number, queries, 1.0))
             stream += self._feed(stream, *feed)

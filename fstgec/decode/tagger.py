@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from fstgec.decode.linear import Linear
+from fstgec.decode.devices import floats
+from fstgec.decode.linear import Linear, linear
 from fstgec.decode.packing import Packed, passes
 from fstgec.decode.tag_head import TagHead, WordEncoder, read_head
 from fstgec.decode.weights import Weights
@@ -24,27 +25,27 @@ class Tagger:
     def __init__(self, base: Path, folder: Path, device: torch.device, dtype: torch.dtype) -> None:
         config = json.loads((base / "config.json").read_bytes())
         self._heads, self._epsilon = config["num_attention_heads"], config["layer_norm_eps"]
-        self._device, self._dtype, self._words = device, dtype, WordEncoder(base)
+        self._device, self._dtype, self._words = device, floats(dtype), WordEncoder(base)
         read = Weights(base, folder, device, "roberta.")
 
-        def linear(*layers: str) -> Linear:
-            return Linear(read(*layers), dtype, read(*layers, part="bias"))
+        def joined(*layers: str) -> Linear:
+            return linear(read(*layers), dtype, read(*layers, part="bias"))
 
         def norm(layer: str) -> tuple[Tensor, Tensor]:
             name = f"{layer}.LayerNorm"
             return read(name).float(), read(name, part="bias").float()
 
-        self._embedding = read("embeddings.word_embeddings").to(dtype)
+        self._embedding = read("embeddings.word_embeddings")
         self._positions = read("embeddings.position_embeddings")[config["pad_token_id"] + 1 :]
         self._positions = self._positions.float() + read("embeddings.token_type_embeddings")[0]
         self._norm = norm("embeddings")
         self._layers = [
             (
-                linear(*(f"{layer}.attention.self.{part}" for part in ("query", "key", "value"))),
-                linear(f"{layer}.attention.output.dense"),
+                joined(*(f"{layer}.attention.self.{part}" for part in ("query", "key", "value"))),
+                joined(f"{layer}.attention.output.dense"),
                 norm(f"{layer}.attention.output"),
-                linear(f"{layer}.intermediate.dense"),
-                linear(f"{layer}.output.dense"),
+                joined(f"{layer}.intermediate.dense"),
+                joined(f"{layer}.output.dense"),
                 norm(f"{layer}.output"),
             )
             for layer in map("encoder.layer.{}".format, range(config["num_hidden_layers"]))
@@ -66,7 +67,7 @@ class Tagger:
         encoded = [*map(self._words, sentences)]
         found: list[list[tuple[int, int, str, float, float]]] = [[] for _ in sentences]
         for numbers in passes([pieces for pieces, _ in encoded], self._device):
-            packed = Packed([encoded[number][0] for number in numbers], self._device)
+            packed = Packed([encoded[number][0] for number in numbers], self._device, self._dtype)
             owners, rows = [], []
             for number, start in zip(numbers, packed.starts, strict=False):
                 owners += [(number, at) for at in range(len(encoded[number][1]))]
@@ -89,9 +90,9 @@ class Tagger:
 
     def _encode(self, packed: Packed) -> Tensor:
         stream = self._embedding[packed.pieces] + self._positions[packed.positions]
-        stream, mask = self._normalise(stream, self._norm), packed.mask.to(self._dtype)
+        stream = self._normalise(stream, self._norm)
         for mix, merge, norm, widen, narrow, second_norm in self._layers:
-            stream += merge(packed.attend(mix(stream), self._heads, mask))
+            stream += merge(packed.attend(mix(stream), self._heads, packed.mask))
             stream = self._normalise(stream, norm)
             stream += narrow(functional.gelu(widen(stream)))
             stream = self._normalise(stream, second_norm)

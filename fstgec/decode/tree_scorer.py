@@ -2,72 +2,100 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from fstgec.decode.attention import Branches, TreeAttention
+from fstgec.decode.attention import NONE, Chains, TreeAttention, new_memory
 from fstgec.decode.llama import Llama
-from fstgec.decode.packing import ROW_STEP, tokens_per_pass
+from fstgec.decode.packing import filler, tokens_per_pass
 from fstgec.decode.scorer import ROOT, PrefixTree
 from fstgec.decode.t5 import T5
 
 
 class _Pool:
-    """The keys, values and last hidden states of the tokens run for one batch of trees."""
+    """The tokens of one batch of trees, each in a slot, and what the model made of them.
+
+    A translator's token also has the last slot of its source in `sources`.
+    """
 
     def __init__(self, model: Llama | T5, capacity: int) -> None:
-        shape, device = (capacity, 2, model.key_heads, model.head_size), model.device
-        self.memory = [
-            torch.empty(shape, device=device, dtype=model.dtype) for _ in range(model.depth)
-        ]
-        self.hidden = torch.empty(capacity, model.width, device=device)
-        self.normalisers = torch.empty(capacity, device=device)
-        self.sources: Tensor | None = None
-        self.size = 0
+        self._model = model
+        self.pieces: list[int] = []
+        self.parents: list[int] = []
+        self.depths: list[int] = []
+        self.ends: list[int] = []
+        self.memory, self.hidden, self.normalisers = self._room(capacity)
+        self.sources: tuple[Tensor, np.ndarray, int] | None = None
+        self.done = 0
 
-    def reserve(self, count: int) -> None:
-        if self.size + count > len(self.hidden):
-            capacity = 2 * (self.size + count)
-            for tensor in (*self.memory, self.hidden, self.normalisers):
-                tensor.resize_(capacity, *tensor.shape[1:])
+    def _room(self, capacity: int) -> tuple[Tensor, Tensor, Tensor]:
+        model = self._model
+        shape = model.depth, capacity, 2, model.key_heads, model.head_size
+        return (
+            new_memory(shape, model.device, model.dtype),
+            torch.empty(capacity, model.width, device=model.device),
+            torch.empty(capacity, device=model.device),
+        )
+
+    def add(self, piece: int, parent: int, end: int) -> int:
+        self.pieces.append(piece)
+        self.parents.append(parent)
+        self.depths.append(0 if parent == NONE else self.depths[parent] + 1)
+        self.ends.append(end)
+        return len(self.pieces) - 1
 
     def start_with(self, other: _Pool) -> None:
-        self.reserve(other.size)
-        self.size = other.size
-        for mine, theirs in zip(
-            (*self.memory, self.hidden, self.normalisers),
-            (*other.memory, other.hidden, other.normalisers),
-            strict=True,
-        ):
-            mine[: self.size] = theirs[: self.size]
+        for token in zip(other.pieces, other.parents, other.ends, strict=True):
+            self.add(*token)
+        self._move(other, len(self.hidden) + other.done)
+
+    def _move(self, other: _Pool, capacity: int) -> None:
+        """Take new room, and copy into it what a pool has run."""
+        memory, hidden, normalisers = self._room(capacity)
+        self.done = done = other.done
+        memory[:, :done], hidden[:done] = other.memory[:, :done], other.hidden[:done]
+        normalisers[:done] = other.normalisers[:done]
+        self.memory, self.hidden, self.normalisers = memory, hidden, normalisers
+
+    def run(self) -> None:
+        """Run the new tokens. Parents come first, so a pass may end anywhere."""
+        model = self._model
+        for _ in range(filler(len(self.pieces) - self.done, model.dtype)):
+            self.add(0, NONE, 0)
+        if len(self.pieces) > len(self.hidden):
+            self._move(self, 2 * len(self.pieces))
+        parents, step = np.array(self.parents), tokens_per_pass(model.device)
+        for start in range(self.done, len(parents), step):
+            rows = slice(start, min(start + step, len(parents)))
+            depths, source = self.depths[rows], None
+            own = Chains(self.memory, parents, np.arange(start, rows.stop), max(depths) + 1)
+            if self.sources:
+                memory, before, longest = self.sources
+                source = Chains(memory, before, np.array(self.ends[rows]), longest)
+            pieces, positions = torch.tensor([self.pieces[rows], depths], device=model.device)
+            hidden = model.forward(pieces, positions, TreeAttention(rows, own, source))
+            self.hidden[rows], self.normalisers[rows] = hidden, model.output.normalisers(hidden)
+        self.done = len(parents)
 
 
 @dataclass(eq=False, slots=True)
 class _Memo:
-    """What has been run for one tree. `slots` lists its tokens' places in the pool.
-
-    `run` has, for each node run, its index in `slots` and the set of indices it sees, as bits.
-    """
+    """One tree's pool, the slot of each node that has been run, and where its source ends."""
 
     pool: _Pool
-    slots: list[int]
-    depths: list[int]
-    run: dict[int, tuple[int, int]]
-    source: range = range(0)
+    slots: dict[int, int]
+    end: int = 0
     scores: list[float] = field(default_factory=list)
 
 
-type _Job = tuple[PrefixTree, list[int]]
-"""A tree and the nodes of it to run, parents first."""
-
-
 class TreeScorer:
-    """A model that scores many trees in a few passes, without padding its matrix products.
+    """A model that scores many trees in a few passes, without padding.
 
     A language model reads `prompt` before each hypothesis, and a translator before each source.
     """
@@ -78,16 +106,14 @@ class TreeScorer:
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._marks = dict.fromkeys(model.ending, self._tokenizer.token_to_id("<unk>") or 0)
-        self._model, self._device, self.ending = model, model.device, model.ending
-        self._tokens_per_pass, self._text = tokens_per_pass(model.device), prompt
+        self._model, self.ending, self._text = model, model.ending, prompt
+        self._last = NONE
         with torch.inference_mode():
             self._prompt = _Pool(model, 0)
             if isinstance(model, Llama):
-                tree, node = PrefixTree(), ROOT
                 for piece in (model.start, *self.encode(prompt)):
-                    node = tree.child(node, piece)
-                tree.memo = _Memo(self._prompt, [], [], {ROOT: (-1, 0)})
-                self._pass(self._prompt, [(tree, tree.path(node))])
+                    self._last = self._prompt.add(piece, self._last, 0)
+                self._prompt.run()
 
     def encode(self, text: str) -> list[int]:
         pieces = self._tokenizer.encode(text, add_special_tokens=False).ids
@@ -102,80 +128,42 @@ class TreeScorer:
         if fresh := [pair for pair in zip(sources, trees, strict=True) if pair[1].memo is None]:
             self._begin(fresh)
         for pool in dict.fromkeys(tree.memo.pool for tree in trees):
-            sharing = [tree for tree in trees if tree.memo.pool is pool]
-            for jobs in self._passes(sharing):
-                self._pass(pool, jobs)
-            self._read(pool, sharing)
+            self._extend(pool, [tree for tree in trees if tree.memo.pool is pool])
         return [tree.memo.scores for tree in trees]
 
     def _begin(self, fresh: Sequence[tuple[str, PrefixTree]]) -> None:
         model = self._model
-        pool = _Pool(model, 2 * sum(len(tree.pieces) for _, tree in fresh))
-        pool.start_with(self._prompt)
-        for _, tree in fresh:
-            run = {ROOT: (pool.size - 1, (1 << pool.size) - 1)} if pool.size else {}
-            tree.memo = _Memo(pool, [*range(pool.size)], [*range(pool.size)], run)
-        if isinstance(model, T5):
-            rows = [[*self.encode(self._text + source), *model.ending] for source, _ in fresh]
-            pool.sources, starts = model.encode(rows)
-            for (_, tree), row, start in zip(fresh, rows, starts, strict=True):
-                tree.memo.source = range(start, start + len(row))
+        # Memory that is never written costs nothing on a CPU.
+        pool = _Pool(model, 3 * sum(len(tree.pieces) for _, tree in fresh))
+        if isinstance(model, Llama):
+            pool.start_with(self._prompt)
+            for _, tree in fresh:
+                tree.memo = _Memo(pool, {ROOT: self._last})
+            return
+        rows = [[*self.encode(self._text + source), *model.ending] for source, _ in fresh]
+        memory, starts = model.encode(rows)
+        before = np.arange(memory.shape[1]) - 1
+        before[starts] = NONE
+        pool.sources = memory, before, max(map(len, rows))
+        for (_, tree), row, start in zip(fresh, rows, starts, strict=True):
+            # A translator's start depends on its source, so each tree runs its own.
+            end = start + len(row) - 1
+            tree.memo = _Memo(pool, {ROOT: pool.add(model.start, NONE, end)}, end)
 
-    def _passes(self, trees: Sequence[PrefixTree]) -> Iterator[list[_Job]]:
-        """Deal the new parents out to passes, like with like, so attention is little padded."""
-        jobs = []
-        for tree in trees:
-            if nodes := sorted(set(tree.parents[len(tree.memo.scores) :]) - tree.memo.run.keys()):
-                jobs.append((tree, nodes))
-        batch: list[_Job] = []
-        room = self._tokens_per_pass
-        for tree, nodes in sorted(jobs, key=lambda job: (len(job[1]), len(job[0].memo.slots))):
-            while nodes:
-                batch.append((tree, nodes[:room]))
-                nodes, room = nodes[room:], max(0, room - len(nodes))
-                if not room:
-                    yield batch
-                    batch, room = [], self._tokens_per_pass
-        if batch:
-            yield batch
-
-    def _pass(self, pool: _Pool, jobs: Sequence[_Job]) -> None:
-        pieces: list[int] = []
-        positions, branches = [], []
-        for tree, nodes in jobs:
-            memo: _Memo = tree.memo
-            for node in nodes:
-                # A translator's start depends on its source, so each tree runs its own.
-                seen = 0 if node == ROOT else memo.run[tree.parents[node]][1]
-                memo.run[node] = len(memo.slots), seen | 1 << len(memo.slots)
-                memo.slots.append(pool.size + len(pieces))
-                memo.depths.append(seen.bit_count())
-                pieces.append(self._model.start if node == ROOT else tree.pieces[node])
-            positions += memo.depths[-len(nodes) :]
-            sees = [memo.run[node][1] for node in nodes]
-            branches.append(Branches(memo.slots, memo.depths, sees, memo.source))
-        filler = [0] * (-len(pieces) % ROW_STEP)
-        pool.reserve(len(pieces) + len(filler))
-        rows = slice(pool.size, pool.size + len(pieces) + len(filler))
-        hidden = self._model.forward(
-            torch.tensor(pieces + filler, device=self._device),
-            torch.tensor(positions + filler, device=self._device),
-            TreeAttention(branches, pool.memory, pool.sources, rows, self._model.heads),
-        )
-        pool.hidden[rows], pool.normalisers[rows] = hidden, self._model.output.normalisers(hidden)
-        pool.size += len(pieces)
-
-    def _read(self, pool: _Pool, trees: Sequence[PrefixTree]) -> None:
-        """Score the new nodes from their parents' hidden states."""
+    def _extend(self, pool: _Pool, trees: Sequence[PrefixTree]) -> None:
+        """Run the new nodes' parents, and score those nodes from their hidden states."""
         slots, pieces = [], []
         for tree in trees:
             memo: _Memo = tree.memo
-            slots += [memo.slots[memo.run[node][0]] for node in tree.parents[len(memo.scores) :]]
+            parents = tree.parents[len(memo.scores) :]
+            for node in sorted(set(parents) - memo.slots.keys()):
+                above = memo.slots[tree.parents[node]]
+                memo.slots[node] = pool.add(tree.pieces[node], above, memo.end)
+            slots += [memo.slots[node] for node in parents]
             pieces += tree.pieces[len(memo.scores) :]
-        at, wanted = torch.tensor([slots, pieces], dtype=torch.long, device=self._device)
-        scores = (
-            self._model.output.logits(pool.hidden[at], wanted) - pool.normalisers[at]
-        ).tolist()
+        pool.run()
+        at, wanted = torch.tensor([slots, pieces], dtype=torch.long, device=self._model.device)
+        scores = self._model.output.scores(pool.hidden[at], pool.normalisers[at], wanted).tolist()
         start = 0
         for tree in trees:
             end = start + len(tree.pieces) - len(tree.memo.scores)

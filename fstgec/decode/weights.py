@@ -56,4 +56,4 @@ class Weights:
                     tensors[at] = torch.addmm(
                         tensors[at].float(), up, down.float(), alpha=self._scale
                     )
-            return torch.cat(tensors).to(self._device)
+            return (torch.cat(tensors) if tensors[1:] else tensors[0]).to(self._device)

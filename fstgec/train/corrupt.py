@@ -57,7 +57,7 @@ class Wagner:
         for rule in read_rules():
             if rule.kind == "confusion" and len(rule.source) == len(rule.target) == 1:
                 self._confusions.setdefault(rule.source[0], []).append(rule.target)
-        self._common = sorted(word for word in lexicon.listed(10) if word.islower())
+        self._common = sorted(word for word, _ in lexicon.listed(10) if word.islower())
         self._common = [word for word in self._common if word.isalpha()]
         self._frequencies = [lexicon.entry(word).frequency for word in self._common]
 

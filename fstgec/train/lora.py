@@ -11,7 +11,7 @@ from safetensors.torch import load_file, save_file
 from transformers.utils import logging
 
 from fstgec.decode.adapters import CONFIG, WEIGHTS, read_config
-from fstgec.decode.devices import choose_dtype
+from fstgec.decode.devices import choose_dtype, floats
 from fstgec.decode.hub import locate
 from fstgec.errors import ModelError
 from fstgec.files import replacing
@@ -34,7 +34,7 @@ def adapted(loader: Any, model: str, rank: int, device: torch.device, **options:
         options["attn_implementation"] = "eager"
     try:
         base = loader.from_pretrained(
-            folder, dtype=choose_dtype("auto", device), use_safetensors=True, **options
+            folder, dtype=floats(choose_dtype("auto", device)), use_safetensors=True, **options
         )
     except (ValueError, TypeError, OSError) as error:
         reason = str(error).strip().splitlines()[0]
