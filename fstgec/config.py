@@ -2,11 +2,12 @@
 
 import difflib
 import math
+import os
 import re
 import tomllib
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable
 from copy import deepcopy
-from dataclasses import MISSING, dataclass, fields, is_dataclass
+from dataclasses import MISSING, dataclass, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
@@ -86,6 +87,12 @@ class Config:
 
     lexicon: Path
     grammars: tuple[Path, ...]
+    words: tuple[str, ...]
+    dictionaries: tuple[Path, ...]
+    dialect: Literal["any", "us", "gb"]
+    disable: tuple[str, ...]
+    min_confidence: float
+    exclude: tuple[str, ...]
     ngram: NgramSettings
     scorers: tuple[ScorerSettings, ...]
     tagger: TaggerSettings
@@ -108,19 +115,42 @@ def preset_names() -> list[str]:
 
 def load_config(config: str | Path | None = None, preset: str | None = None) -> Config:
     """Return a preset by name, or a file's settings on top of its preset or of `preset`."""
-    own = read_overrides(config, preset)
+    return config_of(read_overrides(config, preset), config)
+
+
+def config_of(overrides: Table, name: object) -> Config:
+    """Return the config that has these keys on top of its preset. Errors start with `name`."""
+    own = dict(overrides)
     table = _preset(own.pop("preset"))
     try:
         loaded: Config = _convert(Config, merged(table, own), "")
         kinds = {*table["penalties"], *grammar_files(loaded.grammars)}
         _check_keys(loaded.penalties, kinds, "penalties.")
+        _check_keys(loaded.disable, kinds - {"default"}, "disable: ")
         edits = {
             f"{kind}-{end}" for kind in kinds for end in ("insertion", "deletion", "frequency")
         }
         _check_keys(loaded.features, {*table["features"], *edits, *loaded.systems}, "features.")
     except ConfigError as error:
-        raise ConfigError(f"{config}: {error}") from None
+        raise ConfigError(f"{name}: {error}") from None
     return loaded
+
+
+def adjusted(
+    config: Config,
+    dialect: str | None = None,
+    disable: Iterable[str] = (),
+    min_confidence: float | None = None,
+) -> Config:
+    """Return a config with a writer's choices in it. Kinds are disabled on top of its own."""
+    chosen = {"dialect": dialect, "min_confidence": min_confidence}
+    types = {field.name: field.type for field in fields(Config)}
+    changes = {key: _convert(types[key], it, key) for key, it in chosen.items() if it is not None}
+    kinds = [disable] if isinstance(disable, str) else [*disable]
+    _check_keys(
+        kinds, {*config.penalties, *grammar_files(config.grammars)} - {"default"}, "disable: "
+    )
+    return replace(config, disable=(*config.disable, *kinds), **changes)
 
 
 def read_overrides(config: str | Path | None, preset: str | None = None) -> Table:
@@ -162,11 +192,21 @@ def _preset(name: object) -> Table:
     return merged(_read(PRESETS / "base.toml"), _read(PRESETS / f"{name}.toml"))
 
 
-def _read(path: Path) -> Table:
+def own_table(path: Path) -> Table | None:
+    """Return a file's settings: all of it, or a pyproject.toml's `[tool.fstgec]` if it has one."""
     try:
         table = tomllib.loads(decode(read_bytes(path), path).removeprefix("\ufeff"))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise ConfigError(f"{path}: not TOML: {error}") from error
+    for key in ("tool", "fstgec") if path.name == "pyproject.toml" else ():
+        if not isinstance(table := table.get(key), dict):  # type: ignore[assignment]
+            return None
+    return table
+
+
+def _read(path: Path) -> Table:
+    if (table := own_table(path)) is None:
+        raise ConfigError(f"{path} has no table [tool.fstgec]")
     if (version := table.pop("version", VERSION)) != VERSION:
         raise ConfigError(f"{path}: config version {version!r} is unknown; this reads {VERSION}")
     folder = path.parent.absolute()
@@ -174,7 +214,10 @@ def _read(path: Path) -> Table:
     def located(name: str) -> str:
         if name.startswith(SHIPPED):
             return str(MODELS / name.removeprefix(SHIPPED))
-        return str(folder / Path(name).expanduser())
+        if "\0" in name:
+            raise ConfigError(f"{path}: the path {name!r} holds a NUL character")
+        # Path.expanduser raises for a user who does not exist.
+        return str(folder / os.path.expanduser(name))  # noqa: PTH111
 
     return _with_paths(table, located)
 
@@ -188,8 +231,9 @@ def _with_paths(table: Table, change: Callable[[str], str]) -> Table:
     for section, keys in _PATHS.items():
         if isinstance(holder := table.get(section) if section else table, dict):
             holder.update({key: changed(holder[key]) for key in keys if key in holder})
-    if isinstance(table.get("grammars"), list):
-        table["grammars"] = [*map(changed, table["grammars"])]
+    for key in "grammars", "dictionaries":
+        if isinstance(table.get(key), list):
+            table[key] = [*map(changed, table[key])]
     for scorer in table["scorers"] if isinstance(table.get("scorers"), list) else ():
         # A scorer's model is a folder if there is one, and otherwise a name on the hub.
         if isinstance(scorer, dict) and isinstance(model := scorer.get("model"), str):
@@ -198,12 +242,13 @@ def _with_paths(table: Table, change: Callable[[str], str]) -> Table:
     return table
 
 
-def _check_keys(table: Mapping[str, Any], known: Collection[str], prefix: str) -> None:
+def _check_keys(table: Iterable[str], known: Collection[str], prefix: str) -> None:
     for key in table:
         if key not in known:
             close = difflib.get_close_matches(key, known, 1)
             hint = f"did you mean `{close[0]}`?" if close else f"known: {', '.join(sorted(known))}"
-            raise ConfigError(f"unknown key `{prefix}{key}`; {hint}")
+            what = f"kind `{key}` to disable" if prefix == "disable: " else f"key `{prefix}{key}`"
+            raise ConfigError(f"unknown {what}; {hint}")
 
 
 def _convert(wanted: Any, value: Any, key: str) -> Any:
@@ -236,6 +281,7 @@ def _convert(wanted: Any, value: Any, key: str) -> Any:
         need(abs(value) < 1e9 or (may_be_infinite and value == math.inf), "a finite number")
         is_signed = key.startswith(("penalties.", "features.")) or key == "confidence.offset"
         need(is_signed or value >= 0, "zero or more")
+        need(key != "min_confidence" or value <= 1, "from 0 to 1")
         return float(value)
     elif wanted is int:
         need(type(value) is int and value > 0, "a whole number above zero")

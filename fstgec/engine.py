@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pynini import Fst
 
 from fstgec.candidates.candidate import OUTSIDE, SYSTEM, Candidate, apply_candidates
+from fstgec.candidates.guard import Guard
 from fstgec.candidates.on_top import on_top
 from fstgec.candidates.screen import Screen
 from fstgec.candidates.tagged import TaggedScreen
@@ -34,12 +35,10 @@ class Searched(NamedTuple):
     candidates: Sequence[Candidate]
     lattice: Lattice = _ONLY_THE_SOURCE
 
-    def pays(self, kind: str) -> bool:
-        """Does this kind pay the document's surcharge? Edits that the user brought do not."""
-        return kind not in (OUTSIDE, SYSTEM) or not isinstance(self.sentence, Guided)
-
     def surcharges(self, nats: float) -> list[float]:
-        return [nats * self.pays(candidate.kind) for candidate in self.candidates]
+        """Return each candidate's part of a surcharge. Edits that the user brought pay none."""
+        free = (OUTSIDE, SYSTEM) if isinstance(self.sentence, Guided) else ()
+        return [0.0 if each.kind in free else nats * each.caution for each in self.candidates]
 
 
 class Load(NamedTuple):
@@ -58,6 +57,7 @@ class Engine:
     """Scores sentences' corrections. It knows nothing of the documents they come from."""
 
     screen: Screen
+    guard: Guard
     margin: float
     members: Sequence[Member]
     subwords: Sequence[Subwords]
@@ -86,6 +86,7 @@ class Engine:
 
     def propose(self, sentences: Sequence[Sentence]) -> list[Searched]:
         """Return sentences with their graphs and candidates, not yet scored."""
+        sentences = [s if isinstance(s, Guided) else self.guard.fenced(s) for s in sentences]
         graphs = [*map(self._graph, sentences)]
         asked = []
         for sentence, graph in zip(sentences, graphs, strict=True):
@@ -97,7 +98,7 @@ class Engine:
         answers = iter((self.tagged or self.screen).candidates(asked, self.margin))
         found = []
         for sentence, graph in zip(sentences, graphs, strict=True):
-            own = next(answers) if graph.is_open else []
+            own = self.guard.allowed(sentence, next(answers)) if graph.is_open else []
             if graph.is_open and graph.edits:
                 further, prices = next(answers) if graph.best else [], self.screen.prices
                 own = on_top(sentence.words, own, graph.edits, graph.best, further, prices)
@@ -112,12 +113,16 @@ class Engine:
         return Graph.chain(len(sentence.tokens))
 
     def space(self, searched: Searched, surcharge: float = 0.0) -> SearchSpace:
-        screen = self.screen
+        screen, graph, candidates = self.screen, searched.graph, searched.candidates
+        if surcharge:
+            priced = zip(candidates, searched.surcharges(surcharge), strict=True)
+            candidates = [each._replace(cost=each.cost + more) for each, more in priced]
+            graph = replace(graph, edits=candidates[: len(graph.edits)])
         return SearchSpace(
             searched.sentence.words,
-            searched.graph,
-            searched.candidates,
-            lambda kind: screen.prices.penalty(kind) + surcharge * searched.pays(kind),
+            graph,
+            candidates,
+            screen.prices.penalty,
             screen.words,
             screen.ngram_weight,
             self.subwords,

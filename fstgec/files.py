@@ -2,12 +2,12 @@
 
 import gzip
 import lzma
-import secrets
+import os
 import shutil
 import tempfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from fstgec.errors import InputError
@@ -65,7 +65,7 @@ def replacing(path: Path) -> Iterator[Path]:
     target = path.resolve()
     if target.exists() and not target.is_file():
         raise InputError(f"{path}: cannot write: not a regular file")
-    scratch = target.with_name(f".fstgec-{secrets.token_hex(8)}")
+    scratch = target.with_name(f".fstgec-{os.urandom(8).hex()}")
     try:
         scratch.touch(exist_ok=False)
     except OSError as error:
@@ -77,6 +77,28 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def rewrite(path: Path, old: str, new: str) -> None:
+    """Put a new text in the place of the one that was read from a file, whole or not at all."""
+    if not os.access(path, os.W_OK):
+        raise InputError(f"{path}: cannot write: the file is read-only")
+    try:
+        with replacing(path) as scratch:
+            with scratch.open("wb") as file:
+                file.write(new.encode())
+                file.flush()
+                os.fsync(file.fileno())
+            owner = path.stat()
+            with suppress(PermissionError):
+                os.chown(scratch, owner.st_uid, owner.st_gid)
+            shutil.copymode(path, scratch)
+            if path.read_bytes() != old.encode():
+                raise InputError(f"{path}: changed while it was being corrected, so left as it is")
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot write: {error.strerror}; the file is unchanged"
+        ) from error
 
 
 def read_parallel(paths: Sequence[Path]) -> list[list[str]]:

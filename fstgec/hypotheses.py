@@ -64,13 +64,11 @@ def options(
     engine: Engine, searched: Searched, surcharge: float, count: int, settings: ConfidenceSettings
 ) -> Iterator[Option]:
     """Yield up to `count` wordings with their edits and weighted features, best first."""
-    screen = engine.screen
+    screen, surcharges = engine.screen, searched.surcharges(surcharge)
     for words, path in wordings(searched, surcharge, count):
         chosen = [searched.candidates[edit] for edit in path.edits]
-        penalties = (
-            screen.prices.penalty(edit.kind) + edit.cost + surcharge * searched.pays(edit.kind)
-            for edit in chosen
-        )
+        penalties = [screen.prices.penalty(edit.kind) + edit.cost for edit in chosen]
+        penalties += [surcharges[edit] for edit in path.edits]
         features = {
             "penalty": sum(penalties, 0.0),
             "ngram": screen.ngram_weight * screen.words.cost(words),

@@ -60,6 +60,13 @@ class NgramModel:
         after = kenlm.State()
         return after, NATS * self.model.BaseScore(state, name, after)
 
+    def affinity(self, left: str, right: str) -> float:
+        """Return by how many nats one word makes the next more likely."""
+        empty = kenlm.State()
+        self.model.NullContextWrite(empty)
+        after, name = self.step(empty, self.escape(left))[0], self.escape(right)
+        return self.step(empty, name)[1] - self.step(after, name)[1]
+
     def cost(self, words: Sequence[str]) -> float:
         """Return KenLM's cost of a whole sentence."""
         return NATS * sum(

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from fstgec.reasons import reason
+
 
 @dataclass(frozen=True, slots=True)
 class Edit:
@@ -17,6 +19,11 @@ class Edit:
     replacement: str
     kind: str
     confidence: float
+
+    @property
+    def reason(self) -> str:
+        """Why the edit is made, in a few plain words."""
+        return reason(self.kind, self.original, self.replacement)
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,12 +8,14 @@ import math
 from collections import deque
 from collections.abc import Iterable, Iterator
 
+from fstgec.candidates.candidate import DIALECT
 from fstgec.config import DocumentSettings
 from fstgec.decode.paths import best_path
 from fstgec.engine import Searched
 
 REACH = 10
 """How many sentences on each side count."""
+_HARDER = 0.75
 
 
 def with_surcharges(
@@ -21,11 +23,16 @@ def with_surcharges(
 ) -> Iterator[tuple[Searched, float]]:
     """Yield each sentence of one document with its surcharge, reading `REACH` sentences ahead."""
     waiting: deque[Searched] = deque()
-    evidence: deque[tuple[int, int]] = deque()
+    evidence: deque[tuple[float, int]] = deque()
     for searched in document:
-        strong = best_path(searched.lattice, [settings.strong] * len(searched.candidates))
+        # A typo is easy to be sure of, but says less of a writer than a missing article does.
+        cautions = [each.caution * (each.kind != DIALECT) for each in searched.candidates]
+        strong = best_path(
+            searched.lattice, [settings.strong * max(1, c * _HARDER) for c in cautions]
+        )
+        errors = sum(cautions[edit] for edit in strong.edits)
         waiting.append(searched)
-        evidence.append((len(strong.edits), len(searched.sentence.tokens)))
+        evidence.append((errors, len(searched.sentence.tokens)))
         if len(waiting) > REACH:
             yield _next(waiting, evidence, settings)
     while waiting:
@@ -33,7 +40,7 @@ def with_surcharges(
 
 
 def _next(
-    waiting: deque[Searched], evidence: deque[tuple[int, int]], settings: DocumentSettings
+    waiting: deque[Searched], evidence: deque[tuple[float, int]], settings: DocumentSettings
 ) -> tuple[Searched, float]:
     if len(evidence) - len(waiting) > REACH:
         evidence.popleft()

@@ -105,7 +105,7 @@ def test_a_trained_tagger_mends_its_pairs(tagger_folder, configured):
     found = {
         (each.kind, *each.words)
         for faulty, _ in PAIRS
-        for searched, _ in next(pipeline.search([faulty]))[1]
+        for searched, _ in next(pipeline.search([pipeline.read(faulty)]))[1]
         for each in searched.candidates
     }
     assert {("word-order", "tea", "very", "much"), ("punctuation", ",")} <= found
@@ -237,7 +237,7 @@ def test_leaving_out_the_shared_tail_changes_no_choice(supervised):
     short, whole = (
         best_path(searched.lattice, searched.surcharges(0.0))
         for costs in (False, True)
-        for searched, _ in next(supervised.search([text], need_costs=costs))[1]
+        for searched, _ in next(supervised.search([supervised.read(text)], need_costs=costs))[1]
     )
     assert short.edits == whole.edits != ()
     assert (short.cost < whole.cost) == bool(supervised.engine.members)

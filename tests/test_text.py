@@ -4,7 +4,7 @@ from hypothesis import given
 
 from fstgec import apply_edits
 from fstgec.text.rewrite import Change, Rewriter
-from fstgec.text.sentences import MAX_TOKENS, prose_sentences, tokenized_sentences
+from fstgec.text.sentences import MAX_TOKENS, Sentence, prose_sentences, tokenized_sentences
 from fstgec.text.spacing import detokenize
 from fstgec.text.tokens import read_tokens, split_words, tokenize
 
@@ -83,4 +83,7 @@ def test_a_long_line_is_cut_into_parts_and_loses_nothing():
 )
 def test_a_change_keeps_the_layout(text, start, end, words, expected):
     change = Change(start, end, tuple(words.split()), "kind", 1.0)
-    assert apply_edits(text, Rewriter(text, False).edits(tokenize(text), [change])) == expected
+    assert (
+        apply_edits(text, Rewriter(text, False).edits(Sentence((*tokenize(text),), True), [change]))
+        == expected
+    )

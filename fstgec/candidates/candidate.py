@@ -6,6 +6,15 @@ from typing import NamedTuple
 
 OUTSIDE, SYSTEM = "smt", "system"
 """The kinds of edit that come from a lattice, and from the systems that are combined."""
+DIALECT = "dialect"
+"""The kind that enforces a dialect. Its edits say nothing of how well a writer writes."""
+SLIPS = frozenset({"article", "inflection", "repeat"})
+"""The kinds that mend what is wrong in any context, and that careful writers get wrong too."""
+CHOICES = frozenset(
+    "auxiliary comparison determiner noun-number possessive preposition pronoun punctuation run-on "
+    "tense word-form word-order wording".split()
+)
+"""The kinds in which both wordings are often right, so that a careful writer's is to be trusted."""
 
 type Features = tuple[tuple[str, float], ...]
 
@@ -38,6 +47,14 @@ class Candidate(NamedTuple):
     outlook: float = 0.0
     chains: bool = False
     base: int = -1
+
+    @property
+    def caution(self) -> float:
+        """How many times its document's surcharge the edit pays."""
+        names = [name for name, _ in self.features]
+        if self.kind in CHOICES or "second-edit" in names or "often-doubled" in names:
+            return 2.0
+        return 0.5 if self.kind in SLIPS or "evident" in names else 1.0
 
 
 @dataclass(frozen=True)

@@ -90,6 +90,10 @@ class Lexicon:
     def _log_frequency(self, word: str) -> float:
         return math.log1p(max(self.entry(word).frequency, self.entry(word.lower()).frequency))
 
+    def is_whole_word(self, word: str) -> bool:
+        """Is this surely no abbreviation? The larger lists have many short ones."""
+        return self.entry(word).level < (COMMON if len(word) > 4 else 35)
+
     def classify(self, word: str) -> Entry:
         """Return the entry that gives a word its class: its own, or that of its shape."""
         entry = self.entry(word)

@@ -1,7 +1,7 @@
 """Everything that each place in a sentence may become, in the case that the place needs."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
@@ -17,6 +17,10 @@ from fstgec.text.spacing import CLINGS_LEFT, CLINGS_RIGHT, CLITICS, HYPHEN
 _BEFORE_VERBS = frozenset("i you he she it we they who which not n't will can would".split())
 _BEFORE_NOUNS = frozenset("a an the my your his their our its these those many of every".split())
 _SUBJECTS = frozenset("I you he she it we they there this these however therefore thus".split())
+_BEFORE_PARTICIPLES = frozenset("has have had having 've be been being".split())
+_ADVERBS = frozenset("not n't never already just also always ever often since".split())
+_BE, _CLAUSES = frozenset({"is", "was", "were"}), frozenset("what whatever who where how".split())
+_EVIDENT = "evident", 1.0
 ARTICLES = {"a": False, "an": True, "A": False, "An": True}
 
 
@@ -24,10 +28,10 @@ class Proposer:
     """Joins the speller, the inflections, the grammars and the slips of the pen."""
 
     def __init__(
-        self, lexicon: Lexicon, prices: Prices, rules: Sequence[Rule], dictionary: Collection[str]
+        self, lexicon: Lexicon, prices: Prices, rules: Sequence[Rule], speller: Speller
     ) -> None:
         self._lexicon, self._prices = lexicon, prices
-        self._speller = Speller(lexicon, prices, dictionary)
+        self._speller = speller
         self._blocked = frozenset(read_word_list(SHIPPED / "never.txt"))
         self._insertions: list[Offer] = []
         self._rules: defaultdict[str, list[tuple[tuple[str, ...], Offer]]] = defaultdict(list)
@@ -37,6 +41,7 @@ class Proposer:
             else:
                 self._insertions.append(self._rule_offer(rule))
         self._inflections = lru_cache(maxsize=1 << 14)(self._polite_inflections)
+        self._jargon = lru_cache(maxsize=1)(self._count_jargon)
         self._inserted = lru_cache(maxsize=1 << 14)(self._fitting_insertions)
 
     def _rule_offer(self, rule: Rule) -> Offer:
@@ -55,7 +60,7 @@ class Proposer:
     def _polite_inflections(self, word: str, as_verb: bool | None) -> list[Offer]:
         return [*filter(self._is_polite, inflections(word, self._lexicon, self._prices, as_verb))]
 
-    def spellings(self, words: Sequence[str], at: int, opens: bool) -> list[Offer]:
+    def spellings(self, words: tuple[str, ...], at: int, opens: bool) -> list[Offer]:
         """Return the offers that mend a word which may not exist."""
         word = words[at]
         if not is_plain(word) or (words[at + 1 : at + 2] == ("n't",) and self._contracts(word)):
@@ -67,9 +72,24 @@ class Proposer:
         if word[0].isupper() or (is_first and opens):
             offers = [offer._replace(words=capitalised(offer.words)) for offer in offers]
         if word[0].isupper():
-            doubt = ("first-capital" if is_first else "capitalised", 1.0)
-            offers = [self._prices.extend(offer, doubt) for offer in offers]
+            # A long word that the corpus never has, one slip from a common one, is seldom a name.
+            is_new = len(word) > 6 and not self._lexicon.log_frequency(word)
+            doubt = "first-capital" if is_first else "capitalised"
+            offers = [
+                self._prices.extend(
+                    offer, (doubt, 0.3 if is_new and _EVIDENT in offer.features else 1.0)
+                )
+                for offer in offers
+            ]
+        if jargon := self._jargon(words) - (not self._speller.likeliest(word) and word.islower()):
+            offers = [self._prices.extend(offer, ("jargon", min(jargon, 2))) for offer in offers]
         return [offer for offer in offers if self._fits(words, at, offer)]
+
+    def _count_jargon(self, words: tuple[str, ...]) -> int:
+        """Count the uncommon words that are no typos. Where there are some, there are more."""
+        level, likeliest = self._lexicon.level, self._speller.likeliest
+        uncommon = (w for w in words if w.islower() and is_plain(w) and level(w) > COMMON)
+        return sum(not likeliest(word) for word in uncommon)
 
     def others(self, words: tuple[str, ...], at: int, opens: bool) -> list[Offer]:
         """Return all other offers that start at a word."""
@@ -130,12 +150,16 @@ class Proposer:
     def _replacements(self, words: tuple[str, ...], at: int) -> Iterator[Offer]:
         lexicon, prices = self._lexicon, self._prices
         word, following = words[at], words[at + 1] if at + 1 < len(words) else ""
-        for source, offer in self._rules.get(word, ()):
-            if words[at : at + len(source)] == source:
-                yield offer
         before = words[at - 1].lower() if at else ""
-        if word == before and is_plain(word) and lexicon.level(word) <= COMMON:
-            yield prices.offer(1, [], "repeat")
+        is_doubled = word in (before, following) and is_plain(word)
+        for source, offer in self._rules.get(word, ()):
+            if words[at : at + len(source)] == source and (offer.words or not is_doubled):
+                yield offer
+        if is_doubled and word == before and lexicon.level(word) <= COMMON:
+            # These may be two verbs: "we do do that", "what it is is clear".
+            ends_clause = word in _BE and any(each.lower() in _CLAUSES for each in words[:at])
+            if word != "do" and not ends_clause:
+                yield prices.offer(1, [], "repeat")
         if word == "," and following in _SUBJECTS:
             yield prices.offer(2, [".", following.title()], "run-on")
         if "," in word:
@@ -145,7 +169,13 @@ class Proposer:
         if not (word.islower() and is_plain(word)):
             return
         as_verb = True if before in _BEFORE_VERBS else False if before in _BEFORE_NOUNS else None
-        yield from self._inflections(word, as_verb)
+        needed = self._needed_forms(words, at)
+        for offer in self._inflections(word, as_verb):
+            yield (
+                prices.extend(offer, _EVIDENT, ("needed-form", 1.0))
+                if offer.words[-1] in needed
+                else offer
+            )
         if following.islower() and is_plain(following):
             if word == "to":
                 yield from filter(self._is_polite, gerunds(following, lexicon, prices))
@@ -153,6 +183,16 @@ class Proposer:
                 yield from filter(self._is_polite, [prices.offer(2, [word + following], "merge")])
             if max(lexicon.level(word), lexicon.level(following)) <= COMMON:
                 yield prices.offer(2, [following, word], "word-order")
+
+    def _needed_forms(self, words: Sequence[str], at: int) -> tuple[str, ...]:
+        """Return the participles of a past tense that follows "have" or a non-finite "be"."""
+        word, forms = words[at], self._lexicon.forms
+        helper = next((w for w in reversed(words[max(0, at - 2) : at]) if w not in _ADVERBS), "")
+        if helper not in _BEFORE_PARTICIPLES or not self._lexicon.is_past(word):
+            return ()
+        paradigms = self._lexicon.paradigms(word)
+        is_participle = any(("participle", word) in each.forms for each in paradigms)
+        return () if is_participle or word in _BE else forms(word, "verb", "participle")
 
     def _recased(self, words: tuple[str, ...], at: int, is_first: bool) -> Iterator[Offer]:
         word = words[at]

@@ -13,7 +13,7 @@ from fstgec.text.diff import Span
 from fstgec.text.spacing import CLINGS_LEFT, CLINGS_RIGHT, touch
 
 _SPELLINGS = 4
-_BUILD_ON = {"agreement", "capital", "noun-number", "tense", "verb-form", "word-form"}
+_BUILD_ON = {"agreement", "capital", "noun-number", "tense", "verb-form"}
 _PER_WORD = 6
 _PER_RUN = 8
 """Words written without a space between them multiply their candidates in T."""
@@ -23,6 +23,8 @@ _OUTSIDE_OUTLOOK = -3.0
 """Another system's edit often pays off only with its neighbours, so the search waits longer."""
 _DISAGREEMENT = 4.0
 """The class model is not asked if it would have to differ this much from the word model."""
+_DOUBLED = -1.25
+"""A word with more affinity to itself than this is often doubled on purpose, as in "had had"."""
 
 type Asked = tuple[tuple[str, ...], bool]
 """A sentence's words, and whether it is a whole sentence."""
@@ -150,6 +152,8 @@ class Screen:
                     if ("lone-past", 1.0) in context:
                         if any(sum(word_change(at, at + o.length, o.words)) < 0 for o in rivals):
                             context += (("past-for-agreement", 1.0),)
+                if kind == "repeat" and self.words.affinity(words[at], words[at]) > _DOUBLED:
+                    context += (("often-doubled", 1.0),)
                 if rarity := self.words.rarity(new) - self.words.rarity(words[at:end]):
                     context += (("rarity", rarity),)
                 price = self.prices.weigh(context)

@@ -28,6 +28,13 @@ class Speller:
     def is_users(self, word: str) -> bool:
         return word.lower() in self._dictionary
 
+    def likeliest(self, word: str) -> str:
+        """Return, in lower case, what a word is one slip away from, if anything."""
+        offers = (
+            offer for offer in self.offers(word) if dict(offer.features).get("distance", 0) < 1.5
+        )
+        return next((" ".join(offer.words).lower() for offer in offers), "")
+
     def _offers(self, word: str) -> tuple[Offer, ...]:
         """Return the offers for a word, in lower case unless they are names."""
         lexicon, lower = self._lexicon, word.lower()
@@ -56,14 +63,23 @@ class Speller:
                 relative_distance=5 * slips / len(word),
                 spelling_frequency=self._frequency(near) - 6,
                 to_name=not near.islower() and word.islower(),
+                evident=slips < 1
+                and len(word) > 5
+                and level > LISTED
+                and lexicon.level(near) <= 35,
                 **doubts,
             )
             for near, slips in self._near(lower)
             if not _PREFIX.fullmatch(lower.removesuffix(near))
             and not _PREFIX.fullmatch(near.removesuffix(lower))
+            and (word.islower() or near.islower() or self._is_famous(near, slips))
         ]
         offers += [self._prices.offer(1, pair, "split", **doubts) for pair in self._halves(lower)]
         return tuple(offers)
+
+    def _is_famous(self, name: str, slips: float) -> bool:
+        """Names come in many spellings, so one becomes another only if everybody knows that."""
+        return slips <= 1 and len(name) > 5 and self._lexicon.entry(name).frequency >= 2000
 
     def _lacks_capitals(self, word: str) -> bool:
         """Is this a known name or acronym in lower case? A short one may as well be a typo."""

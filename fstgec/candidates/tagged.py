@@ -9,7 +9,7 @@ from typing import Protocol
 from fstgec.candidates.candidate import Candidate, Features, Offer
 from fstgec.candidates.case import first_word, is_plain, uncapitalised
 from fstgec.candidates.kinds import Kinds
-from fstgec.candidates.lexicon import LISTED
+from fstgec.candidates.lexicon import COMMON
 from fstgec.candidates.proposer import ARTICLES
 from fstgec.candidates.screen import Asked, Screen
 from fstgec.candidates.tags import SPELL, WORD, expand
@@ -88,7 +88,7 @@ class TaggedScreen:
     def _respells(self, word: str, offer: Offer) -> bool:
         """The tagger reads a misspelt word poorly, and makes it a name or any word that fits."""
         exists = all(
-            self.screen.lexicon.level(new) <= LISTED for new in offer.words if is_plain(new)
+            self.screen.lexicon.level(new) <= COMMON for new in offer.words if is_plain(new)
         )
         return exists and likeness(word, "".join(offer.words)) > 0.7
 

@@ -7,6 +7,7 @@ from typer import Exit, Option, Typer
 
 from fstgec import __version__
 from fstgec.cli import evaluate, options, train
+from fstgec.cli.check import check
 from fstgec.cli.combine import combine
 from fstgec.cli.correct import correct
 from fstgec.cli.corrupt import corrupt
@@ -22,6 +23,7 @@ app = Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(correct)
+app.command()(check)
 app.command()(combine)
 app.command()(corrupt)
 app.command()(translate)

@@ -1,11 +1,14 @@
 """What the commands share: options, and the way they print."""
 
+import os
+import signal
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, TextIO
 
-from typer import Option
+from typer import Argument, Exit, Option
 
+from fstgec.errors import InputError
 from fstgec.files import decode, read_lines, split_lines
 
 if TYPE_CHECKING:
@@ -17,9 +20,22 @@ Preset = Annotated[
 ]
 ConfigFile = Annotated[Path | None, Option("--config", help="A TOML file that overrides a preset.")]
 Device = Annotated[str | None, Option(help="cpu, cuda or cuda:N. Default: CUDA when present.")]
-Threads = Annotated[int | None, Option(min=1, help="CPU threads for the neural models.")]
+Threads = Annotated[int | None, Option(min=1, help="CPU cores to use. Default: all, up to 8.")]
 Dictionary = Annotated[Path | None, Option(help="A file of words to accept, one on each line.")]
 Tokenized = Annotated[bool, Option("--tokenized", help="One tokenised sentence on each line.")]
+Files = Annotated[list[Path] | None, Argument(help="Files or folders. Default: standard input.")]
+Format = Annotated[Literal["txt", "md", "tex"] | None, Option(help="Default: by extension.")]
+Dialect = Annotated[Literal["any", "us", "gb"] | None, Option(help="The spelling to enforce.")]
+Disable = Annotated[
+    list[str] | None, Option(help="Kinds of edit to leave out, such as tense,capital.")
+]
+MinConfidence = Annotated[float | None, Option(min=0, max=1, help="Leave out less certain edits.")]
+ForceExclude = Annotated[
+    bool, Option("--force-exclude", help="Apply `exclude` to named files too.")
+]
+Colour = Annotated[
+    Literal["auto", "always", "never"], Option("--color", help="Default: on a terminal.")
+]
 LatticeFormat = Annotated[
     Literal["moses-nbest", "moses-graph", "plf", "openfst", "far", "slf", "kaldi"] | None,
     Option(help="Default: by content."),
@@ -72,8 +88,20 @@ def report(line: str) -> None:
 
 def write(text: str) -> None:
     """Print UTF-8 whatever the locale, with line ends as they are."""
-    sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
-    sys.stdout.buffer.flush()
+    try:
+        sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        # Python would otherwise try what is left in the buffer again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise Exit(128 + signal.SIGPIPE) from None
+        raise InputError(f"standard output: {error.strerror}") from error
+
+
+def is_coloured(choice: str, stream: TextIO) -> bool:
+    is_wanted = stream.isatty() and not os.environ.get("NO_COLOR")
+    return is_wanted if choice == "auto" else choice == "always"
 
 
 def complain(problem: object) -> None:

@@ -66,6 +66,17 @@ def lexicon(
 
 
 @app.command()
+def dialects(
+    output: Output,
+    scowl: Annotated[Path, Option(help="The folder of SCOWL's word lists, in UTF-8.")],
+) -> None:
+    """The table of American and British spellings."""
+    from fstgec.train.dialects import train_dialects
+
+    train_dialects(scowl, output)
+
+
+@app.command()
 def tagger(
     pairs: Pairs,
     output: Folder,

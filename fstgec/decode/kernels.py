@@ -183,7 +183,7 @@ def _multiply_together(
         _multiply(whole, sizes, panels, scales, bias, product, first, last)
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def _tile(typing: Any, left: Any, right: Any, pairs: Any, sums: Any) -> Any:
     """Multiply `ROWS` rows by a panel, given their addresses.
 

@@ -24,7 +24,7 @@ _HOPE = (0.25, 0.12, 0.05)
 _OUTLOOK = 0.6
 _FORCED = 4.0
 """What a member may be hoped to gain by each edit that a lattice's path has yet to make."""
-_RIVAL = 2.0
+_RIVAL = 3.0
 """A hypothesis that beats the source goes on this far behind the best. It is needed as the
 runner-up, for confidence and for when a surcharge rules out the best."""
 
@@ -101,11 +101,15 @@ class _State:
 
 @dataclass(eq=False, slots=True)
 class _Move:
-    """An arc out of a state, the nodes of its pieces that are in the trees, and its prospects."""
+    """An arc out of a state, the nodes of its pieces that are in the trees, and its prospects.
+
+    It `is_plainer` if it stays, or makes only some of the edits that another arc makes.
+    """
 
     arc: Arc
     recent: _Recent
     nodes: list[list[int]]
+    is_plainer: bool
     estimate: float = 0.0
     hope: float = 0.0
 
@@ -188,6 +192,7 @@ class _Search:
         state = self._states[node, recent] = _State(node, recent, tips)
         positions = self.lattice.positions
         self._at[positions[node]].append(state)
+        several = [set(arc.edits) for arc in self.lattice.arcs[node] if len(arc.edits) > 1]
         for arc in self.lattice.arcs[node]:
             nodes = []
             for tree, opened, tip, pieces in zip(
@@ -206,7 +211,8 @@ class _Search:
                 horizon = -1 if self._limits.exact else position - self._limits.window
                 later = tuple(entry for entry in recent if entry[1] > horizon)
                 later += tuple((edit, position) for edit in arc.edits)
-            state.untried.append(_Move(arc, later, nodes))
+            is_plainer = arc is self._stay[node] or any(set(arc.edits) < each for each in several)
+            state.untried.append(_Move(arc, later, nodes, is_plainer))
         return state
 
     def _advance(self, state: _State, move: _Move) -> _State:
@@ -318,8 +324,8 @@ class _Search:
             bar, is_free = bars[position], False
             if move.arc is self._stay[state.node]:
                 is_free = (move.arc.target, move.recent) in self._states
-                if (source := self._source[position]) is not None:
-                    bar = min(bar + _RIVAL, self._total(source))
+            if move.is_plainer and (source := self._source[position]) is not None:
+                bar = min(bar + _RIVAL, self._total(source))
             if (
                 limits.exact
                 or is_free

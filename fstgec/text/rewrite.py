@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from fstgec.candidates.candidate import OUTSIDE
 from fstgec.results import Edit
+from fstgec.text.sentences import Sentence
 from fstgec.text.spacing import CLINGS_LEFT, detokenize, plain
 from fstgec.text.tokens import Token
 
@@ -43,16 +44,21 @@ class Rewriter:
         self._text, self._tokenized = text, tokenized
         self._apostrophe = "’" if text.count("’") > text.count("'") else "'"
 
-    def edits(self, tokens: Sequence[Token], changes: Iterable[Change]) -> Iterator[Edit]:
+    def edits(self, sentence: Sentence, changes: Iterable[Change]) -> Iterator[Edit]:
         """Yield the edits for one sentence's changes, which are in order."""
-        done = 0
-        for change in _joined(changes):
-            if change.start == change.end:
+        done, tokens = 0, sentence.tokens
+        for change in _joined(each for each in changes if sentence.permits(*each[:3])):
+            if not sentence.permits(*change[:3]):
+                continue
+            if change.start == change.end and (seam := sentence.seams.get(change.start)):
+                space = "" if self._clings(change.words[0]) else " "
+                start, end, new = seam, seam, space + self._spell(change.words)
+            elif change.start == change.end:
                 start, end, new = self._insert(tokens, change)
             elif change.words:
                 start, end, new = self._replace(tokens, change)
             else:
-                start, end, new = self._delete(tokens, change)
+                start, end, new = self._delete(sentence, change)
             start = min(max(start, done), end)
             done = end
             if (old := self._text[start:end]) != new:
@@ -90,11 +96,13 @@ class Rewriter:
             return start, following, new + wrap
         return start, end, wrap + new
 
-    def _delete(self, tokens: Sequence[Token], change: Change) -> tuple[int, int, str]:
+    def _delete(self, sentence: Sentence, change: Change) -> tuple[int, int, str]:
+        tokens = sentence.tokens
         text, first, last = self._text, tokens[change.start], tokens[change.end - 1]
         left = tokens[change.start - 1].end if change.start else first.start
         right = tokens[change.end].start if change.end < len(tokens) else last.end
-        before, after = text[left : first.start], text[last.end : right]
+        before = "" if change.start in sentence.seams else text[left : first.start]
+        after = "" if change.end in sentence.seams else text[last.end : right]
         inner = _BREAK.search(text[first.start : last.end])
         kept = inner[0][: len(inner[0]) - len(inner[0].lstrip())] if inner else ""
         if self._clings(first.word) and not before:

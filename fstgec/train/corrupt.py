@@ -11,6 +11,7 @@ from fstgec.errors import InputError
 from fstgec.results import apply_edits
 from fstgec.text.diff import Span
 from fstgec.text.rewrite import Change, Rewriter
+from fstgec.text.sentences import Sentence
 from fstgec.text.spacing import CLINGS_LEFT, CLITICS
 from fstgec.text.tokens import read_tokens, tokenize
 
@@ -194,5 +195,7 @@ def corrupt(
         line = line.replace("\t", " ")
         tokens = read_tokens(line) if tokenized else tokenize(line)
         faults = corrupter([token.word for token in tokens], random) if tokens else []
-        edits = Rewriter(line, tokenized).edits(tokens, [Change(*each, "", 1.0) for each in faults])
+        edits = Rewriter(line, tokenized).edits(
+            Sentence((*tokens,), True), [Change(*each, "", 1.0) for each in faults]
+        )
         yield apply_edits(line, edits), line

@@ -70,7 +70,7 @@ class Cache:
         # What was pruned can win under the new weights, so look as wide as is affordable.
         nats = _WIDER if pipeline.engine.members else 3 * _WIDER
         wide = Pipeline(pipeline.config, pipeline.engine.widened(nats))
-        _, document = next(wide.search([self._text], tokenized=True, outside=outside))
+        _, document = next(wide.search([wide.read(self._text, tokenized=True)], outside))
         weights, penalty = current_weights(pipeline), pipeline.engine.screen.prices.penalty
         self._models = [NGRAM, *(key for key in weights if key[0] == "scorers")]
         self.sentences: list[Searched] = []
@@ -124,7 +124,7 @@ class Cache:
             edit
             for searched, chosen in parts
             for edit in self._rewriter.edits(
-                searched.sentence.tokens, [Change(*searched.candidates[n][:4], 0.0) for n in chosen]
+                searched.sentence, [Change(*searched.candidates[n][:4], 0.0) for n in chosen]
             )
         ]
         end = int(self._ends[line]) - 1
@@ -164,8 +164,9 @@ class Cache:
                         self.dev.counts(*self._wording([(searched, path.edits)])),
                     )
             starts.append(len(counts))
+            cautions = searched.surcharges(1.0)
             for edits, (features, statistics) in known.items():
-                paying = sum(searched.pays(searched.candidates[edit].kind) for edit in edits)
+                paying = sum(cautions[edit] for edit in edits)
                 values += [*features.values(), shortfall * paying]
                 places += [columns[key] for key in (*features, SURCHARGE)]
                 ends.append(len(values))

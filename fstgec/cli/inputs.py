@@ -1,0 +1,101 @@
+"""The files that `correct` and `check` are given, read one by one. A bad one stops no other."""
+
+from __future__ import annotations
+
+import sys
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from fstgec.cli import options
+from fstgec.errors import InputError
+from fstgec.files import decode, read_bytes
+
+if TYPE_CHECKING:
+    from fstgec.pipeline import Pipeline
+    from fstgec.project import Project
+    from fstgec.results import Correction
+    from fstgec.text.documents import Document
+
+STDIN = Path("-")
+
+
+@dataclass
+class Inputs:
+    """`choices` are `build_pipeline`'s arguments."""
+
+    paths: list[Path]
+    project: Project
+    choices: dict[str, Any]
+    format: str | None
+    tokenized: bool
+    force_exclude: bool
+    has_failed: bool = field(default=False, init=False)
+
+    def fail(self, problem: object) -> None:
+        options.complain(problem)
+        self.has_failed = True
+
+    def _files(self) -> Iterator[Path]:
+        for path in self.paths:
+            if path != STDIN and path.is_dir():
+                yield from self.project.walk(path, self.fail)
+            elif not (self.force_exclude and self.project.excludes(path)):
+                yield path
+
+    def _texts(self) -> Iterator[tuple[Path, str, str]]:
+        from fstgec.project import format_of
+
+        for path in self._files():
+            try:
+                text = decode(sys.stdin.buffer.read() if path == STDIN else read_bytes(path), path)
+            except InputError as error:
+                self.fail(error)
+                continue
+            try:
+                is_plain = self.tokenized or path == STDIN
+                yield path, text, self.format or ("txt" if is_plain else format_of(path, text))
+            except InputError as error:
+                self.fail(f"{path}: {error}")
+
+    def groups(self) -> Iterator[tuple[Pipeline, Iterator[tuple[Path, Document]]]]:
+        """Yield each run of files that share their settings, with the pipeline for them."""
+
+        @lru_cache(maxsize=2)
+        def opened(settings: Path | None) -> Pipeline:
+            from fstgec.pipeline import build_pipeline
+
+            return build_pipeline(self.project.load(settings), **self.choices)
+
+        for settings, texts in groupby(self._texts(), lambda text: self.project.settings(text[0])):
+            yield (pipeline := opened(settings)), self._parsed(pipeline, texts)
+
+    def _parsed(
+        self, pipeline: Pipeline, texts: Iterable[tuple[Path, str, str]]
+    ) -> Iterator[tuple[Path, Document]]:
+        for path, text, format in texts:
+            try:
+                yield path, pipeline.read(text, format, self.tokenized)
+            except InputError as error:
+                self.fail(f"{path}: {error}")
+
+    def corrected(self) -> Iterator[tuple[Path, Document, Correction]]:
+        paths: deque[Path] = deque()
+
+        def noted(files: Iterable[tuple[Path, Document]]) -> Iterator[Document]:
+            for path, document in files:
+                paths.append(path)
+                yield document
+
+        for pipeline, files in self.groups():
+            for document, correction in pipeline.correct_documents(noted(files)):
+                yield paths.popleft(), document, correction
+
+
+def choices(dictionary: Path | None, disable: list[str] | None, **others: Any) -> dict[str, Any]:
+    kinds = [kind for listed in disable or () for kind in listed.replace(",", " ").split()]
+    return {"dictionary": dictionary or (), "disable": kinds, **others}
