@@ -49,6 +49,7 @@ class Speller:
             "barely_listed": level == RARE,
             "attested": lexicon.log_frequency(word),
             "short": max(0, 6 - len(word)),
+            "coined": self._is_coined(lower),
         }
         offers = [
             self._prices.offer(1, [form], "inflection", **doubts)
@@ -76,6 +77,15 @@ class Speller:
         ]
         offers += [self._prices.offer(1, pair, "split", **doubts) for pair in self._halves(lower)]
         return tuple(offers)
+
+    def _is_coined(self, word: str) -> bool:
+        """Is this a prefix or a word joined to a word, as new terms are made?"""
+        level = self._lexicon.level
+        return any(
+            level(word[cut:]) <= 35
+            and (_PREFIX.fullmatch(word[:cut]) or (cut > 3 and level(word[:cut]) <= 35))
+            for cut in range(2, len(word) - 4)
+        )
 
     def _is_famous(self, name: str, slips: float) -> bool:
         """Names come in many spellings, so one becomes another only if everybody knows that."""

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import count
 
 from fstgec.errors import InputError
 from fstgec.results import Edit, apply_edits
@@ -15,6 +16,8 @@ from fstgec.text.tokens import Token, tokenize
 
 FORMATS = "txt", "md", "tex"
 _PLAIN_GAP = re.compile(r"\s*|[ \t]*[\r\n][\s>]*")
+_WRAP = re.compile(r"[\r\n]")
+_MAX_PARSES = 200
 
 
 def check_format(format: str, tokenized: bool) -> None:
@@ -69,6 +72,14 @@ class Document:
                 space = sentence.tokens[at - 1].end
                 seams[at] = block.starts[space] if text[space].isspace() else None
             tokens.append(Token(word, start, end))
+        # Deleting the only word on a line would end the paragraph there.
+        wraps = {
+            at
+            for at in range(1, len(tokens))
+            if _WRAP.search(self.text, tokens[at - 1].end, tokens[at].start)
+        }
+        for at in wraps & {at - 1 for at in wraps}:
+            seams = {side: tokens[side - 1].end for side in (at, at + 1)} | seams
         return replace(
             sentence,
             tokens=(*tokens,),
@@ -80,10 +91,13 @@ class Document:
     def harmless(self, edits: Sequence[Edit]) -> list[Edit]:
         """Return the edits that leave the markup as it was.
 
-        Few do not, such as one that empties a line and so ends its paragraph.
+        Few do not, such as one that brings "1." to the start of a line and so makes a list.
         """
+        parses = count()
 
         def kept(accepted: list[Edit], more: Sequence[Edit]) -> list[Edit]:
+            if next(parses) >= _MAX_PARSES:
+                return accepted  # Time stays linear, and what is not checked is not changed.
             text = apply_edits(self.text, [*accepted, *more])
             if _read(text, self.format).skeleton() == self._skeleton:
                 return [*accepted, *more]

@@ -23,13 +23,13 @@ _TOML_FRONT = re.compile(r"\+\+\+[ \t]*[\r\n].*?[\r\n]\+\+\+[ \t]*(?=[\r\n]|\Z)"
 _LEAD = re.compile(r"\[[ xX]\](?=\s)|\[![A-Za-z]+\][-+]?|(?:!!!|\?\?\?\+?) [\w-]+")
 """A task's box, or the kind of a callout."""
 _EXTENSION = re.compile(
-    r"(?P<fence>^:::.*)|(?P<attributes>\{[:#.][^{}\n]{0,200}\})"
+    r"(?P<fence>^:::.*)|(?P<unseen>\{[:#.][^{}\n]{0,200}\}|\[\^[^\s\[\]]{1,100}\])"
     r"|\{\{[^{}]{0,500}\}\}|\{%[^{}]{0,500}%\}|\[\[[^\[\]\n]{1,200}\]\]|\[-?@[^\[\]]{1,500}\]"
     r"|(?P<maths>\\\((?:(?!\\[()]).){1,500}\\\)|^\\\[(?:(?!\\[\[\]])[\s\S]){1,5000}\\\]$"
     r"|\$\s[^$\n]{0,200}?[\\^_=][^$\n]{0,200}\$)",
     re.MULTILINE,
 )
-"""What site generators add to Markdown: containers, templates, wiki links, citations and maths."""
+"""What site generators add to Markdown: containers, templates, note marks, citations and maths."""
 _FRAGMENTS = {"heading_open", "th_open", "td_open"}
 _SEEN = "fstgec"
 
@@ -209,9 +209,17 @@ def _parser(only_html: bool) -> MarkdownIt:
     else:
         parser = MarkdownIt("commonmark", options).enable(["table", "strikethrough"])
         parser.use(front_matter_plugin).use(amsmath_plugin)
-        parser.use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True)
-        parser.use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=True)
-        parser.disable(["fragments_join", "newline"]).core.ruler.disable(["inline", "text_join"])
+        parser.use(
+            dollarmath_plugin,
+            allow_space=False,
+            allow_digits=False,
+            allow_blank_lines=False,
+            double_inline=True,
+        )
+        parser.use(footnote_plugin, inline=False, move_to_end=False)
+        parser.disable(["fragments_join", "newline", "footnote_ref"]).core.ruler.disable(
+            ["inline", "text_join"]
+        )
     ruler = parser.inline.ruler
     ruler.after("text", "extension", _extension)
     for name, rule in [*zip(ruler.get_active_rules(), ruler.getRules(""), strict=True)][1:]:
