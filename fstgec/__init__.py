@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from fstgec.pipeline import Pipeline, build_pipeline
     from fstgec.results import Correction, Edit, Hypothesis, apply_edits
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Cascade",
     "ConfigError",

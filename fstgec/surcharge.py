@@ -15,7 +15,6 @@ from fstgec.engine import Searched
 
 REACH = 10
 """How many sentences on each side count."""
-_HARDER = 0.75
 
 
 def with_surcharges(
@@ -27,9 +26,7 @@ def with_surcharges(
     for searched in document:
         # A typo is easy to be sure of, but says less of a writer than a missing article does.
         cautions = [each.caution * (each.kind != DIALECT) for each in searched.candidates]
-        strong = best_path(
-            searched.lattice, [settings.strong * max(1, c * _HARDER) for c in cautions]
-        )
+        strong = best_path(searched.lattice, [settings.strong * max(1, c / 1.6) for c in cautions])
         errors = sum(cautions[edit] for edit in strong.edits)
         waiting.append(searched)
         evidence.append((errors, len(searched.sentence.tokens)))

@@ -1,7 +1,6 @@
 """Tags, the tagger, translation models, and their training."""
 
 import json
-from dataclasses import replace
 from itertools import pairwise
 
 import pytest
@@ -16,7 +15,6 @@ from fstgec import ModelError, PrefixTree, apply_edits, build_pipeline
 from fstgec.candidates.candidate import apply_candidates
 from fstgec.candidates.case import uncapitalised
 from fstgec.candidates.tags import OTHER, SPELL, expand, tags_of
-from fstgec.config import load_config
 from fstgec.decode.hub import locate
 from fstgec.decode.load import Place, load_scorer, load_tagger
 from fstgec.decode.packing import Packed
@@ -209,12 +207,8 @@ def test_a_folder_that_is_no_tagger_is_named(tmp_path, nmt_folder):
 
 
 @pytest.fixture(scope="module", params=["supervised", "supervised-fast"])
-def supervised(request, neural):
-    config = load_config(request.param)
-    weights = [scorer.weight for scorer in config.scorers]
-    assert [s.model for s in config.scorers] == [s.model for s in neural.config.scorers if weights]
-    members = [replace(neural.engine.members[0], weight=weight) for weight in weights]
-    return build_pipeline(config, members=members)
+def supervised(request):
+    return build_pipeline(request.param)
 
 
 @pytest.mark.parametrize(
@@ -240,7 +234,7 @@ def test_leaving_out_the_shared_tail_changes_no_choice(supervised):
         for searched, _ in next(supervised.search([supervised.read(text)], need_costs=costs))[1]
     )
     assert short.edits == whole.edits != ()
-    assert (short.cost < whole.cost) == bool(supervised.engine.members)
+    assert short.cost < whole.cost
 
 
 @settings(max_examples=20)

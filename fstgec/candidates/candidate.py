@@ -10,6 +10,7 @@ DIALECT = "dialect"
 """The kind that enforces a dialect. Its edits say nothing of how well a writer writes."""
 SLIPS = frozenset({"article", "inflection", "repeat"})
 """The kinds that mend what is wrong in any context, and that careful writers get wrong too."""
+_RULES = frozenset({"agreement", "confusion", "verb-form"})
 CHOICES = frozenset(
     "auxiliary comparison determiner noun-number possessive preposition pronoun punctuation run-on "
     "tense word-form word-order wording".split()
@@ -53,8 +54,10 @@ class Candidate(NamedTuple):
         """How many times its document's surcharge the edit pays."""
         names = [name for name, _ in self.features]
         if self.kind in CHOICES or "second-edit" in names or "often-doubled" in names:
-            return 2.0
-        return 0.5 if self.kind in SLIPS or "evident" in names else 1.0
+            return 2.4
+        if self.kind in SLIPS or "evident" in names:
+            return 0.5
+        return 0.7 if self.kind in _RULES else 1.0
 
 
 @dataclass(frozen=True)

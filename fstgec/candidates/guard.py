@@ -42,7 +42,9 @@ class Guard:
         return frozenset(
             word
             for word, seen in contexts.items()
-            if len(seen) == TERM_USES and uses[self._speller.likeliest(word)] < uses[word]
+            if len(seen) == TERM_USES
+            and not self._lexicon.paradigms(word)
+            and uses[self._speller.likeliest(word)] < uses[word]
         )
 
     def fenced(self, sentence: Sentence) -> Sentence:

@@ -20,6 +20,7 @@ _SUBJECTS = frozenset("I you he she it we they there this these however therefor
 _BEFORE_PARTICIPLES = frozenset("has have had having 've be been being".split())
 _ADVERBS = frozenset("not n't never already just also always ever often since".split())
 _BE, _CLAUSES = frozenset({"is", "was", "were"}), frozenset("what whatever who where how".split())
+_IS_SINGULAR = {"He": True, "She": True, "It": True, "We": False, "You": False, "They": False}
 _EVIDENT = "evident", 1.0
 ARTICLES = {"a": False, "an": True, "A": False, "An": True}
 
@@ -105,12 +106,24 @@ class Proposer:
             offers = [*self._at_start(words, at, opens)]
         else:
             offers = [*self._replacements(words, at), *self._recased(words, at, is_first)]
+            if at == 1 and before in _IS_SINGULAR:
+                offers = [
+                    self._after_subject(offer, word, _IS_SINGULAR[before]) for offer in offers
+                ]
             if is_first:
                 # Models expect a capital here, so they would gladly drop any lower-case word.
                 offers = [offer for offer in offers if offer.words]
             else:
                 inserted = self._inserted(before[-1:].isalnum(), word)
         return [offer for offer in offers if self._fits(words, at, offer)] + inserted
+
+    def _after_subject(self, offer: Offer, verb: str, is_singular: bool) -> Offer:
+        """A pronoun that starts a sentence is the subject of the verb after it."""
+        if offer.kind == "agreement" and verb.endswith("s") != is_singular == offer.words[
+            0
+        ].endswith("s"):
+            return self._prices.extend(offer, _EVIDENT, ("own-subject", 1.0))
+        return offer
 
     def _fitting_insertions(self, after_word: bool, following: str) -> list[Offer]:
         context = "a" if after_word else ".", following
@@ -185,10 +198,14 @@ class Proposer:
                 yield prices.offer(2, [following, word], "word-order")
 
     def _needed_forms(self, words: Sequence[str], at: int) -> tuple[str, ...]:
-        """Return the participles of a past tense that follows "have" or a non-finite "be"."""
+        """Return the participles of an irregular past that follows "have" or a non-finite "be"."""
         word, forms = words[at], self._lexicon.forms
         helper = next((w for w in reversed(words[max(0, at - 2) : at]) if w not in _ADVERBS), "")
-        if helper not in _BEFORE_PARTICIPLES or not self._lexicon.is_past(word):
+        if (
+            helper not in _BEFORE_PARTICIPLES
+            or word.endswith("ed")
+            or not self._lexicon.is_past(word)
+        ):
             return ()
         paradigms = self._lexicon.paradigms(word)
         is_participle = any(("participle", word) in each.forms for each in paradigms)

@@ -15,6 +15,7 @@ _NEAREST = 10
 _MAX_LETTERS = 24
 _PREFIX = re.compile("un|non|in|im|ir|dis|mis|de|re|pre|sub|co|eco|bio|tri|bi")
 """Adding or dropping one of these changes the meaning, not the spelling."""
+_SUFFIX = re.compile("i[sz](?:e[sdr]?|ers|ing|ation)|if(?:y|ie[sdr])|less|like|wise|ish")
 
 
 class Speller:
@@ -67,6 +68,7 @@ class Speller:
                 evident=slips < 1
                 and len(word) > 5
                 and level > LISTED
+                and not doubts["coined"]
                 and lexicon.level(near) <= 35,
                 **doubts,
             )
@@ -79,12 +81,15 @@ class Speller:
         return tuple(offers)
 
     def _is_coined(self, word: str) -> bool:
-        """Is this a prefix or a word joined to a word, as new terms are made?"""
-        level = self._lexicon.level
+        """Is this a word joined to an affix or to another word, as new terms are made?"""
+
+        def is_word(part: str, letters: int) -> bool:
+            return len(part) >= letters and self._lexicon.level(part) <= 35
+
         return any(
-            level(word[cut:]) <= 35
-            and (_PREFIX.fullmatch(word[:cut]) or (cut > 3 and level(word[:cut]) <= 35))
-            for cut in range(2, len(word) - 4)
+            (is_word(right, 5) and (_PREFIX.fullmatch(left) or is_word(left, 4)))
+            or (_SUFFIX.fullmatch(right) and is_word(left, 4))
+            for left, right in ((word[:cut], word[cut:]) for cut in range(2, len(word) - 2))
         )
 
     def _is_famous(self, name: str, slips: float) -> bool:

@@ -101,15 +101,11 @@ class _State:
 
 @dataclass(eq=False, slots=True)
 class _Move:
-    """An arc out of a state, the nodes of its pieces that are in the trees, and its prospects.
-
-    It `is_plainer` if it stays, or makes only some of the edits that another arc makes.
-    """
+    """An arc out of a state, the nodes of its pieces that are in the trees, and its prospects."""
 
     arc: Arc
     recent: _Recent
     nodes: list[list[int]]
-    is_plainer: bool
     estimate: float = 0.0
     hope: float = 0.0
 
@@ -192,7 +188,6 @@ class _Search:
         state = self._states[node, recent] = _State(node, recent, tips)
         positions = self.lattice.positions
         self._at[positions[node]].append(state)
-        several = [set(arc.edits) for arc in self.lattice.arcs[node] if len(arc.edits) > 1]
         for arc in self.lattice.arcs[node]:
             nodes = []
             for tree, opened, tip, pieces in zip(
@@ -211,8 +206,7 @@ class _Search:
                 horizon = -1 if self._limits.exact else position - self._limits.window
                 later = tuple(entry for entry in recent if entry[1] > horizon)
                 later += tuple((edit, position) for edit in arc.edits)
-            is_plainer = arc is self._stay[node] or any(set(arc.edits) < each for each in several)
-            state.untried.append(_Move(arc, later, nodes, is_plainer))
+            state.untried.append(_Move(arc, later, nodes))
         return state
 
     def _advance(self, state: _State, move: _Move) -> _State:
@@ -324,7 +318,7 @@ class _Search:
             bar, is_free = bars[position], False
             if move.arc is self._stay[state.node]:
                 is_free = (move.arc.target, move.recent) in self._states
-            if move.is_plainer and (source := self._source[position]) is not None:
+            if (source := self._source[position]) is not None:
                 bar = min(bar + _RIVAL, self._total(source))
             if (
                 limits.exact
