@@ -16,6 +16,8 @@ CHOICES = frozenset(
     "tense word-form word-order wording".split()
 )
 """The kinds in which both wordings are often right, so that a careful writer's is to be trusted."""
+EVIDENT = "evident", 1.0
+"""The feature of an edit of another kind that is as sure as a slip."""
 
 type Features = tuple[tuple[str, float], ...]
 
@@ -55,7 +57,7 @@ class Candidate(NamedTuple):
         names = [name for name, _ in self.features]
         if self.kind in CHOICES or "second-edit" in names or "often-doubled" in names:
             return 2.4
-        if self.kind in SLIPS or "evident" in names:
+        if self.kind in SLIPS or EVIDENT in self.features:
             return 0.5
         return 0.7 if self.kind in _RULES else 1.0
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
-from fstgec.candidates.candidate import Offer, Prices
+from fstgec.candidates.candidate import EVIDENT, Offer, Prices
 from fstgec.candidates.case import capitalised, first_word, is_capitalised_word, is_plain
 from fstgec.candidates.inflection import gerunds, inflections
 from fstgec.candidates.lexicon import COMMON, Lexicon
@@ -20,8 +20,8 @@ _SUBJECTS = frozenset("I you he she it we they there this these however therefor
 _BEFORE_PARTICIPLES = frozenset("has have had having 've be been being".split())
 _ADVERBS = frozenset("not n't never already just also always ever often since".split())
 _BE, _CLAUSES = frozenset({"is", "was", "were"}), frozenset("what whatever who where how".split())
+_MODALS = frozenset("can will may might must need dare".split())
 _IS_SINGULAR = {"He": True, "She": True, "It": True, "We": False, "You": False, "They": False}
-_EVIDENT = "evident", 1.0
 ARTICLES = {"a": False, "an": True, "A": False, "An": True}
 
 
@@ -78,7 +78,7 @@ class Proposer:
             doubt = "first-capital" if is_first else "capitalised"
             offers = [
                 self._prices.extend(
-                    offer, (doubt, 0.3 if is_new and _EVIDENT in offer.features else 1.0)
+                    offer, (doubt, 0.3 if is_new and EVIDENT in offer.features else 1.0)
                 )
                 for offer in offers
             ]
@@ -119,10 +119,13 @@ class Proposer:
 
     def _after_subject(self, offer: Offer, verb: str, is_singular: bool) -> Offer:
         """A pronoun that starts a sentence is the subject of the verb after it."""
+        paradigms = self._lexicon.paradigms(verb)
+        if verb in _MODALS or any(("past", verb) in each.forms for each in paradigms):
+            return offer
         if offer.kind == "agreement" and verb.endswith("s") != is_singular == offer.words[
             0
         ].endswith("s"):
-            return self._prices.extend(offer, _EVIDENT, ("own-subject", 1.0))
+            return self._prices.extend(offer, EVIDENT, ("own-subject", 1.0))
         return offer
 
     def _fitting_insertions(self, after_word: bool, following: str) -> list[Offer]:
@@ -185,7 +188,7 @@ class Proposer:
         needed = self._needed_forms(words, at)
         for offer in self._inflections(word, as_verb):
             yield (
-                prices.extend(offer, _EVIDENT, ("needed-form", 1.0))
+                prices.extend(offer, EVIDENT, ("needed-form", 1.0))
                 if offer.words[-1] in needed
                 else offer
             )

@@ -6,18 +6,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from fstgec.candidates.candidate import Candidate, Features, Offer
+from fstgec.candidates.candidate import EVIDENT, SLIPS, Candidate, Features, Offer
 from fstgec.candidates.case import first_word, is_plain, uncapitalised
 from fstgec.candidates.kinds import Kinds
 from fstgec.candidates.lexicon import COMMON
-from fstgec.candidates.proposer import ARTICLES
 from fstgec.candidates.screen import Asked, Screen
 from fstgec.candidates.tags import SPELL, WORD, expand
+from fstgec.ngram import Reading
 from fstgec.text.diff import Span, likeness
 from fstgec.text.spacing import plain
 
 _OVERLOOKED = 0.02
 """The probability of a tag that fell below the threshold."""
+_CLEAR = 5.0
+"""The n-gram model's gain, in nats, that settles a confusion of two words."""
 
 type Guess = tuple[int, int, str, float, float]
 """A position, a slot, a tag, its probability, and the probability of any edit in that slot."""
@@ -79,11 +81,18 @@ class TaggedScreen:
                 if kind == "wording":
                     features += (("tagger-loss", self._loss(words[start:end], new)),)
                 yield start, screen.prices.extend(offer, *features)
-        for at, word in enumerate(words):
-            # The sound of the next word settles a or an, whatever the tagger makes of it.
-            for offer in screen.proposer.others(words, at, opens) if word in ARTICLES else ():
-                if offer.kind == "article":
-                    yield at, screen.prices.extend(offer, *_features(0.5, 0.5))
+        yield from self._untagged(words, opens)
+
+    def _untagged(self, words: tuple[str, ...], opens: bool) -> Iterator[tuple[int, Offer]]:
+        """Yield the slips that the grammars are sure of. Learners' texts have few of them."""
+        screen, change = self.screen, Reading(self.screen.words, words).change
+        for at in range(len(words)):
+            for offer in screen.proposer.others(words, at, opens):
+                if offer.kind in SLIPS or EVIDENT in offer.features:
+                    yield at, screen.prices.extend(offer, *_features(0.75, 0.75))
+                elif offer.kind == "confusion":
+                    if sum(change(at, at + offer.length, offer.words)) < -_CLEAR:
+                        yield at, screen.prices.extend(offer, *_features(0.4, 0.4))
 
     def _respells(self, word: str, offer: Offer) -> bool:
         """The tagger reads a misspelt word poorly, and makes it a name or any word that fits."""
