@@ -55,11 +55,13 @@ class Candidate(NamedTuple):
     def caution(self) -> float:
         """How many times its document's surcharge the edit pays."""
         names = [name for name, _ in self.features]
+        if EVIDENT in self.features and "second-edit" not in names:
+            return 0.5
         if "past-for-agreement" in names:
             return 0.7
         if self.kind in CHOICES or "second-edit" in names or "often-doubled" in names:
             return 2.4
-        if self.kind in SLIPS or EVIDENT in self.features:
+        if self.kind in SLIPS:
             return 0.5
         return 0.7 if self.kind in _RULES else 1.0
 

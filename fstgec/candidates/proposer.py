@@ -20,8 +20,8 @@ _SUBJECTS = frozenset("I you he she it we they there this these however therefor
 _BEFORE_PARTICIPLES = frozenset("has have had having 've be been being".split())
 _ADVERBS = frozenset("not n't never already just also always ever often since".split())
 _BE, _CLAUSES = frozenset({"is", "was", "were"}), frozenset("what whatever who where how".split())
-_MODALS = frozenset("can will may might must need dare".split())
-_IS_SINGULAR = {"He": True, "She": True, "It": True, "We": False, "You": False, "They": False}
+_MODALS = frozenset("can could will would shall should may might must need dare".split())
+_IS_SINGULAR = {"he": True, "she": True, "it": True, "we": False, "you": False, "they": False}
 ARTICLES = {"a": False, "an": True, "A": False, "An": True}
 
 
@@ -106,10 +106,8 @@ class Proposer:
             offers = [*self._at_start(words, at, opens)]
         else:
             offers = [*self._replacements(words, at), *self._recased(words, at, is_first)]
-            if at == 1 and before in _IS_SINGULAR:
-                offers = [
-                    self._after_subject(offer, word, _IS_SINGULAR[before]) for offer in offers
-                ]
+            if at < 3 and self._disagrees(words, at):
+                offers = [self._after_subject(offer, word, at > 1) for offer in offers]
             if is_first:
                 # Models expect a capital here, so they would gladly drop any lower-case word.
                 offers = [offer for offer in offers if offer.words]
@@ -117,16 +115,25 @@ class Proposer:
                 inserted = self._inserted(before[-1:].isalnum(), word)
         return [offer for offer in offers if self._fits(words, at, offer)] + inserted
 
-    def _after_subject(self, offer: Offer, verb: str, is_singular: bool) -> Offer:
-        """A pronoun that starts a sentence is the subject of the verb after it."""
-        paradigms = self._lexicon.paradigms(verb)
-        if verb in _MODALS or any(("past", verb) in each.forms for each in paradigms):
-            return offer
-        if offer.kind == "agreement" and verb.endswith("s") != is_singular == offer.words[
-            0
-        ].endswith("s"):
-            return self._prices.extend(offer, EVIDENT, ("own-subject", 1.0))
-        return offer
+    def _disagrees(self, words: Sequence[str], at: int) -> bool:
+        """Does a verb disagree with a pronoun that opens the sentence, perhaps after an adverb?"""
+        *others, subject, verb = "", *(word.lower() for word in words[: at + 1])
+        paradigms = self._lexicon.paradigms
+        if subject not in _IS_SINGULAR or verb.endswith("s") == _IS_SINGULAR[subject]:
+            return False
+        # After a verb it may be in a question, and "it" or "you" may be an object.
+        is_clear = at == 1 or (
+            subject not in ("it", "you")
+            and others[-1] not in _MODALS
+            and not any(each.part_of_speech == "verb" for each in paradigms(others[-1]))
+        )
+        is_past = any(("past", verb) in each.forms for each in paradigms(verb))
+        return is_clear and verb not in _MODALS and not is_past
+
+    def _after_subject(self, offer: Offer, verb: str, may_be_dated: bool) -> Offer:
+        agrees = offer.kind == "agreement" and offer.words[0].endswith("s") != verb.endswith("s")
+        is_mended = agrees or (may_be_dated and offer.kind == "tense")
+        return self._prices.extend(offer, EVIDENT, ("own-subject", 1.0)) if is_mended else offer
 
     def _fitting_insertions(self, after_word: bool, following: str) -> list[Offer]:
         context = "a" if after_word else ".", following
@@ -197,7 +204,8 @@ class Proposer:
                 yield from filter(self._is_polite, gerunds(following, lexicon, prices))
             if lexicon.entry(word + following).level <= 35:
                 yield from filter(self._is_polite, [prices.offer(2, [word + following], "merge")])
-            if max(lexicon.level(word), lexicon.level(following)) <= COMMON:
+            is_single = not is_doubled and following not in words[at + 2 : at + 3]
+            if is_single and max(lexicon.level(word), lexicon.level(following)) <= COMMON:
                 yield prices.offer(2, [following, word], "word-order")
 
     def _needed_forms(self, words: Sequence[str], at: int) -> tuple[str, ...]:

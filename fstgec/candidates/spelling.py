@@ -66,7 +66,7 @@ class Speller:
                 spelling_frequency=self._frequency(near) - 6,
                 to_name=not near.islower() and word.islower(),
                 evident=slips < 1
-                and len(word) > 5
+                and len(word) > (5 if word.islower() else 6)
                 and level > LISTED
                 and not doubts["coined"]
                 and lexicon.level(near) <= 35,

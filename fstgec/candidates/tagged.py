@@ -88,7 +88,7 @@ class TaggedScreen:
         screen, change = self.screen, Reading(self.screen.words, words).change
         for at in range(len(words)):
             for offer in screen.proposer.others(words, at, opens):
-                if offer.kind in SLIPS or EVIDENT in offer.features:
+                if offer.kind in SLIPS or (EVIDENT in offer.features and offer.kind != "tense"):
                     yield at, screen.prices.extend(offer, *_features(0.75, 0.75))
                 elif offer.kind == "confusion":
                     if sum(change(at, at + offer.length, offer.words)) < -_CLEAR:
