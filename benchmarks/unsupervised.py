@@ -22,6 +22,7 @@ def bryant_briscoe(penalty: float) -> Config:
         grammars=(Path(__file__).parent / "bryant-briscoe",),
         ngram=replace(base.ngram, weight=1.0),
         document=replace(base.document, surcharge=0.0),
+        caution=replace(base.caution, surcharge=0.0),
         penalties={"default": math.inf} | dict.fromkeys(NARROW_KINDS, penalty),
         # `rarity` completes the 5-gram's cost of a rare word. The others rule out what their
         # system never offers: new spellings of names and listed words, and "to go" for "going".

@@ -99,6 +99,7 @@ class Config:
     lattice: LatticeSettings
     search: SearchSettings
     document: DocumentSettings
+    caution: DocumentSettings
     confidence: ConfidenceSettings
     penalties: dict[str, float]
     features: dict[str, float]

@@ -27,6 +27,13 @@ from fstgec.workers import ordered_map
 _ONLY_THE_SOURCE = Lattice([[Arc(1, 0.0)], []])
 
 
+class Surcharge(NamedTuple):
+    """What a document adds to each edit's cost: `flat`, and `cautious` times the edit's caution."""
+
+    flat: float = 0.0
+    cautious: float = 0.0
+
+
 class Searched(NamedTuple):
     """A sentence with its scored alternatives. The lattice's edits index `candidates`."""
 
@@ -35,10 +42,13 @@ class Searched(NamedTuple):
     candidates: Sequence[Candidate]
     lattice: Lattice = _ONLY_THE_SOURCE
 
-    def surcharges(self, nats: float) -> list[float]:
+    def surcharges(self, nats: Surcharge) -> list[float]:
         """Return each candidate's part of a surcharge. Edits that the user brought pay none."""
         free = (OUTSIDE, SYSTEM) if isinstance(self.sentence, Guided) else ()
-        return [0.0 if each.kind in free else nats * each.caution for each in self.candidates]
+        return [
+            0.0 if each.kind in free else nats.flat + nats.cautious * each.caution
+            for each in self.candidates
+        ]
 
 
 class Load(NamedTuple):
@@ -112,9 +122,9 @@ class Engine:
             return self.lattice_graph(self.translate(sentence.words), sentence.words)
         return Graph.chain(len(sentence.tokens))
 
-    def space(self, searched: Searched, surcharge: float = 0.0) -> SearchSpace:
+    def space(self, searched: Searched, surcharge: Surcharge = Surcharge()) -> SearchSpace:  # noqa: B008
         screen, graph, candidates = self.screen, searched.graph, searched.candidates
-        if surcharge:
+        if any(surcharge):
             priced = zip(candidates, searched.surcharges(surcharge), strict=True)
             candidates = [each._replace(cost=each.cost + more) for each, more in priced]
             graph = replace(graph, edits=candidates[: len(graph.edits)])

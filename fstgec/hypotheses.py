@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fstgec.candidates.candidate import OUTSIDE, apply_candidates
 from fstgec.config import ConfidenceSettings
 from fstgec.decode.paths import Path, best_paths, lead
-from fstgec.engine import Engine, Searched
+from fstgec.engine import Engine, Searched, Surcharge
 from fstgec.text.rewrite import Change
 
 CLEAR_LEAD = 12.0
@@ -26,7 +26,7 @@ class Option(NamedTuple):
     features: Mapping[str, float]
 
 
-def edit_lead(searched: Searched, surcharge: float, path: Path, edit: int) -> float:
+def edit_lead(searched: Searched, surcharge: Surcharge, path: Path, edit: int) -> float:
     """Return a path's lead over the best that does not make this change, by any candidate."""
     change = searched.candidates[edit][:3]
     same = {number for number, each in enumerate(searched.candidates) if each[:3] == change}
@@ -34,7 +34,7 @@ def edit_lead(searched: Searched, surcharge: float, path: Path, edit: int) -> fl
 
 
 def changes(
-    searched: Searched, surcharge: float, path: Path, settings: ConfidenceSettings
+    searched: Searched, surcharge: Surcharge, path: Path, settings: ConfidenceSettings
 ) -> list[Change]:
     """Return a path's edits. Confidence rises with its lead over the best path without the edit."""
     found = []
@@ -46,7 +46,7 @@ def changes(
 
 
 def wordings(
-    searched: Searched, surcharge: float, count: int
+    searched: Searched, surcharge: Surcharge, count: int
 ) -> Iterator[tuple[tuple[str, ...], Path]]:
     """Yield up to `count` distinct wordings, each with its best path, best first."""
     seen: set[tuple[str, ...]] = set()
@@ -61,7 +61,11 @@ def wordings(
 
 
 def options(
-    engine: Engine, searched: Searched, surcharge: float, count: int, settings: ConfidenceSettings
+    engine: Engine,
+    searched: Searched,
+    surcharge: Surcharge,
+    count: int,
+    settings: ConfidenceSettings,
 ) -> Iterator[Option]:
     """Yield up to `count` wordings with their edits and weighted features, best first."""
     screen, surcharges = engine.screen, searched.surcharges(surcharge)

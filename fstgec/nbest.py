@@ -6,7 +6,7 @@ from itertools import batched
 from operator import attrgetter
 
 from fstgec.config import ConfidenceSettings
-from fstgec.engine import Engine, Searched
+from fstgec.engine import Engine, Searched, Surcharge
 from fstgec.errors import InputError
 from fstgec.hypotheses import Option, cheapest_choices, options
 from fstgec.results import Edit, Hypothesis, apply_edits
@@ -27,7 +27,7 @@ def check_count(count: int) -> None:
 
 def sentence_lists(
     engine: Engine,
-    document: Iterable[tuple[Searched, float]],
+    document: Iterable[tuple[Searched, Surcharge]],
     count: int,
     settings: ConfidenceSettings,
 ) -> Iterator[Listed]:

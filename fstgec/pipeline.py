@@ -24,7 +24,7 @@ from fstgec.decode.load import Place, load_scorer, load_tagger
 from fstgec.decode.paths import best_path
 from fstgec.decode.scorer import WHOLE
 from fstgec.decode.search import Limits, Member
-from fstgec.engine import Engine, Load, Searched
+from fstgec.engine import Engine, Load, Searched, Surcharge
 from fstgec.errors import InputError
 from fstgec.fst.cascade import Cascade, word_lattice
 from fstgec.fst.subwords import Subwords
@@ -204,7 +204,9 @@ class Pipeline:
         document = self.read(text, "txt", tokenized or outside is not None)
         if len(sentences := [*self._sentences(document, outside)]) != 1:
             raise InputError(f"a cascade is of one sentence, and this text has {len(sentences)}")
-        (pair,) = with_surcharges(self.engine.search(sentences), self.config.document)
+        (pair,) = with_surcharges(
+            self.engine.search(sentences), self.config.document, self.config.caution
+        )
         return self.engine.space(*pair).cascade()
 
     def search(
@@ -212,13 +214,13 @@ class Pipeline:
         documents: Iterable[Document],
         outside: Outside | None = None,
         need_costs: bool = False,
-    ) -> Iterator[tuple[Document, Iterator[tuple[Searched, float]]]]:
+    ) -> Iterator[tuple[Document, Iterator[tuple[Searched, Surcharge]]]]:
         """Yield each document with its searched sentences and their surcharges, to read in turn."""
         sentences_of = partial(self._sentences, outside=outside)
         for document, searched in search_documents(
             self.engine, documents, sentences_of, need_costs
         ):
-            yield document, with_surcharges(searched, self.config.document)
+            yield document, with_surcharges(searched, self.config.document, self.config.caution)
 
     def _searched(
         self,
@@ -227,7 +229,7 @@ class Pipeline:
         tokenized: bool,
         outside: Outside | None,
         need_costs: bool = False,
-    ) -> tuple[Document, Iterator[tuple[Searched, float]]]:
+    ) -> tuple[Document, Iterator[tuple[Searched, Surcharge]]]:
         document = self.read(text, format, tokenized or outside is not None)
         return next(self.search([document], outside, need_costs))
 
@@ -239,7 +241,7 @@ class Pipeline:
         return (with_terms(sentence, terms) for sentence in document.sentences())
 
     def _correction(
-        self, document: Document, found: Iterable[tuple[Searched, float]]
+        self, document: Document, found: Iterable[tuple[Searched, Surcharge]]
     ) -> Correction:
         config, rewriter = self.config, Rewriter(document.text, document.tokenized)
         edits: list[Edit] = []

@@ -11,37 +11,48 @@ from collections.abc import Iterable, Iterator
 from fstgec.candidates.candidate import DIALECT
 from fstgec.config import DocumentSettings
 from fstgec.decode.paths import best_path
-from fstgec.engine import Searched
+from fstgec.engine import Searched, Surcharge
 
 REACH = 10
 """How many sentences on each side count."""
 
+type _Evidence = tuple[float, float, int]
+"""A sentence's strong edits, those counted by their caution, and its words."""
+
 
 def with_surcharges(
-    document: Iterable[Searched], settings: DocumentSettings
-) -> Iterator[tuple[Searched, float]]:
+    document: Iterable[Searched], flat: DocumentSettings, cautious: DocumentSettings
+) -> Iterator[tuple[Searched, Surcharge]]:
     """Yield each sentence of one document with its surcharge, reading `REACH` sentences ahead."""
     waiting: deque[Searched] = deque()
-    evidence: deque[tuple[float, int]] = deque()
+    evidence: deque[_Evidence] = deque()
+
+    def first() -> tuple[Searched, Surcharge]:
+        if len(evidence) - len(waiting) > REACH:
+            evidence.popleft()
+        edits, weighted, words = map(sum, zip(*evidence, strict=True))
+        nats = _nats(edits, words, flat), _nats(weighted, words, cautious)
+        return waiting.popleft(), Surcharge(*nats)
+
     for searched in document:
-        # A typo is easy to be sure of, but says less of a writer than a missing article does.
-        cautions = [each.caution * (each.kind != DIALECT) for each in searched.candidates]
-        strong = best_path(searched.lattice, [settings.strong * max(1, c / 1.6) for c in cautions])
-        errors = sum(cautions[edit] for edit in strong.edits)
         waiting.append(searched)
-        evidence.append((errors, len(searched.sentence.tokens)))
+        evidence.append(_evidence(searched, flat.strong, cautious.strong))
         if len(waiting) > REACH:
-            yield _next(waiting, evidence, settings)
+            yield first()
     while waiting:
-        yield _next(waiting, evidence, settings)
+        yield first()
 
 
-def _next(
-    waiting: deque[Searched], evidence: deque[tuple[float, int]], settings: DocumentSettings
-) -> tuple[Searched, float]:
-    if len(evidence) - len(waiting) > REACH:
-        evidence.popleft()
-    edits, words = map(sum, zip(*evidence, strict=True))
+def _evidence(searched: Searched, flat: float, cautious: float) -> _Evidence:
+    # A typo is easy to be sure of, but says less of a writer than a missing article does.
+    cautions = [each.caution * (each.kind != DIALECT) for each in searched.candidates]
+    strong = best_path(searched.lattice, [flat] * len(cautions)).edits
+    likely = best_path(searched.lattice, [cautious * max(1, each / 1.6) for each in cautions]).edits
+    count = sum(cautions[edit] > 0 for edit in strong)
+    return count, sum(cautions[edit] for edit in likely), len(searched.sentence.tokens)
+
+
+def _nats(edits: float, words: float, settings: DocumentSettings) -> float:
     # An edit's prior odds are proportional to the error rate, so its cost follows the logarithm.
     rate = 100 * (edits + settings.prior_edits) / (words + settings.prior_words)
-    return waiting.popleft(), settings.surcharge * math.log(max(1, settings.rate / max(rate, 1e-3)))
+    return settings.surcharge * math.log(max(1, settings.rate / max(rate, 1e-3)))

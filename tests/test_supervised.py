@@ -229,7 +229,7 @@ def test_the_presets_correct(supervised, text, expected):
 def test_leaving_out_the_shared_tail_changes_no_choice(supervised):
     text = "She have lived in the old house by the river for a very long time, as you know."
     short, whole = (
-        best_path(searched.lattice, searched.surcharges(0.0))
+        best_path(searched.lattice, [0.0] * len(searched.candidates))
         for costs in (False, True)
         for searched, _ in next(supervised.search([supervised.read(text)], need_costs=costs))[1]
     )

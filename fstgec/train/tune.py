@@ -18,7 +18,7 @@ from fstgec.candidates.candidate import Candidate
 from fstgec.config import Table
 from fstgec.decode.lattice import Lattice
 from fstgec.decode.paths import Path, best_path, best_paths
-from fstgec.engine import Searched
+from fstgec.engine import Searched, Surcharge
 from fstgec.errors import InputError
 from fstgec.files import join_lines
 from fstgec.hypotheses import edit_lead
@@ -35,7 +35,8 @@ type Key = tuple[str, str]
 """A weight's table and key in a config."""
 type Weights = dict[Key, float]
 
-NGRAM, SURCHARGE = ("ngram", "weight"), ("document", "surcharge")
+NGRAM = "ngram", "weight"
+SURCHARGES = ("document", "surcharge"), ("caution", "surcharge")
 _WIDER, _NBEST, _TEMPERATURE = 1.5, 16, 0.5
 _STIFFNESS = 10.0
 """Over the number of sentences, the points that moving an edit's cost one nat must earn."""
@@ -46,11 +47,18 @@ def current_weights(pipeline: Pipeline) -> Weights:
     config = pipeline.config
     return {
         NGRAM: config.ngram.weight,
-        SURCHARGE: config.document.surcharge,
+        SURCHARGES[0]: config.document.surcharge,
+        SURCHARGES[1]: config.caution.surcharge,
         **{("scorers", str(n)): member.weight for n, member in enumerate(pipeline.engine.members)},
         **{("penalties", kind): cost for kind, cost in config.penalties.items()},
         **{("features", name): weight for name, weight in config.features.items()},
     }
+
+
+def _weighted(shortfall: Surcharge, weights: Weights) -> Surcharge:
+    return Surcharge(
+        *(part * weights[key] for part, key in zip(shortfall, SURCHARGES, strict=True))
+    )
 
 
 def _features(candidate: Candidate) -> Iterator[tuple[Key, float]]:
@@ -62,7 +70,7 @@ class Cache:
     """A dev set's searched lattices. Each arc's scores are the n-gram's and then the members'."""
 
     def __init__(self, pipeline: Pipeline, dev: DevSet, outside: Outside | None = None) -> None:
-        self.dev, self._settings = dev, pipeline.config.document
+        self.dev, self._settings = dev, (pipeline.config.document, pipeline.config.caution)
         self.systems = len(outside.texts) if isinstance(outside, Systems) else 0
         self._text = join_lines(dev.sources)
         self._rewriter = Rewriter(self._text, tokenized=True)
@@ -90,7 +98,7 @@ class Cache:
             {} for _ in self.sentences
         ]
 
-    def repriced(self, weights: Weights) -> list[tuple[Searched, float]]:
+    def repriced(self, weights: Weights) -> list[tuple[Searched, Surcharge]]:
         """Return the sentences under other weights, each with its surcharge per unit of weight."""
         models = [weights[key] for key in self._models]
 
@@ -111,8 +119,8 @@ class Cache:
             ]
             return searched._replace(lattice=Lattice(arcs))
 
-        settings = replace(self._settings, surcharge=1.0)
-        return list(with_surcharges(map(reprice, self.sentences), settings))
+        flat, cautious = (replace(each, surcharge=1.0) for each in self._settings)
+        return list(with_surcharges(map(reprice, self.sentences), flat, cautious))
 
     def _line(self, searched: Searched) -> int:
         return int(self._ends.searchsorted(searched.sentence.tokens[0].start, "right"))
@@ -130,9 +138,9 @@ class Cache:
         end = int(self._ends[line]) - 1
         return line, apply_edits(self._text, edits, end - len(self.dev.sources[line]), end)
 
-    def decisions(self, weights: Weights) -> Iterator[tuple[Searched, float, Path]]:
+    def decisions(self, weights: Weights) -> Iterator[tuple[Searched, Surcharge, Path]]:
         for searched, shortfall in self.repriced(weights):
-            surcharge = weights[SURCHARGE] * shortfall
+            surcharge = _weighted(shortfall, weights)
             path = best_path(searched.lattice, searched.surcharges(surcharge))
             yield searched, surcharge, path
 
@@ -149,7 +157,7 @@ class Cache:
         counts: list[Sequence[float]] = []
         values, places, ends, starts = [], [], [0], []
         for known, (searched, shortfall) in zip(self._pool, self.repriced(weights), strict=True):
-            surcharges = searched.surcharges(weights[SURCHARGE] * shortfall)
+            surcharges = searched.surcharges(_weighted(shortfall, weights))
             for _, path in zip(
                 range(_NBEST), best_paths(searched.lattice, surcharges), strict=False
             ):
@@ -164,11 +172,11 @@ class Cache:
                         self.dev.counts(*self._wording([(searched, path.edits)])),
                     )
             starts.append(len(counts))
-            cautions = searched.surcharges(1.0)
+            parts = Surcharge(flat=shortfall.flat), Surcharge(cautious=shortfall.cautious)
+            dues = [*map(searched.surcharges, parts)]
             for edits, (features, statistics) in known.items():
-                paying = sum(cautions[edit] for edit in edits)
-                values += [*features.values(), shortfall * paying]
-                places += [columns[key] for key in (*features, SURCHARGE)]
+                values += [*features.values(), *(sum(due[edit] for edit in edits) for due in dues)]
+                places += [columns[key] for key in (*features, *SURCHARGES)]
                 ends.append(len(values))
                 counts.append(statistics)
         matrix = sparse.csr_array((values, places, ends), shape=(len(counts), len(columns)))
@@ -205,7 +213,7 @@ def fit(
         raise InputError(f"no weight matches {', '.join(only)}")
     start = np.array([*prior.values()])
     # A weight is held by how far it moves a typical edit's cost, which for a model is about 4.
-    spread = [np.mean(squares.get(key, [1.0 if key == SURCHARGE else 16.0])) for key in prior]
+    spread = [np.mean(squares.get(key, [1.0 if key in SURCHARGES else 16.0])) for key in prior]
     stiffness = (
         _STIFFNESS * np.array(spread) / sum(len(cache.sentences) for cache in caches) ** 0.75
     )
@@ -213,7 +221,7 @@ def fit(
     anchor = ("scorers", "0") if ("scorers", "0") in prior else NGRAM
     bounds = [
         (weight, weight)
-        if key == anchor or (key == NGRAM and not weight) or not _matches(key, only)
+        if key == anchor or (key in (NGRAM, *SURCHARGES) and not weight) or not _matches(key, only)
         else (-np.inf if key[0] in ("penalties", "features") else 0.01, np.inf)
         for key, weight in prior.items()
     ]
