@@ -112,7 +112,11 @@ class Engine:
             if graph.is_open and graph.edits:
                 further, prices = next(answers) if graph.best else [], self.screen.prices
                 own = on_top(sentence.words, own, graph.edits, graph.best, further, prices)
-            found.append(Searched(sentence, graph, [*graph.edits, *own]))
+            candidates = [*graph.edits, *own]
+            if graph.edits and not isinstance(sentence, Guided):
+                candidates = self.guard.barred(sentence, candidates, self.screen.proposer.allows)
+                graph = replace(graph, edits=candidates[: len(graph.edits)])
+            found.append(Searched(sentence, graph, candidates))
         return found
 
     def _graph(self, sentence: Sentence) -> Graph:

@@ -226,6 +226,15 @@ def test_the_presets_correct(supervised, text, expected):
     assert supervised.correct(text).text == (expected or text)
 
 
+def test_the_smt_lattice_respects_the_writers_words(configured):
+    config = configured('lattice.smt = "shipped:smt"\npenalties.smt = -9')
+    text = "She needs many informations about the colour."
+    assert "informations" not in build_pipeline(config).correct(text).text
+    kept = build_pipeline(config, dictionary=["informations"]).correct(text).text
+    assert "informations" in kept
+    assert "colour" in kept
+
+
 def test_leaving_out_the_shared_tail_changes_no_choice(supervised):
     text = "She have lived in the old house by the river for a very long time, as you know."
     short, whole = (

@@ -52,6 +52,11 @@ class Dialects:
         changes = {each[:3]: each for each in found if each.words != words[each.start : each.end]}
         return sorted(changes.values())
 
+    def keeps(self, words: Sequence[str], edit: Candidate) -> bool:
+        """Does an edit keep to the dialect, and do more than go from one to the other?"""
+        is_spelt = all(self.spelt(word) == word for word in edit.words)
+        return is_spelt and not self._only_respells(words, edit)
+
     def _only_respells(self, words: Sequence[str], edit: Candidate) -> bool:
         if not edit.end - edit.start == len(edit.words) == 1:
             return False

@@ -1,7 +1,7 @@
 """What is left alone whatever the models think: names, terms, other languages and markup."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -11,12 +11,14 @@ from fstgec.candidates.dialects import Dialects
 from fstgec.candidates.foreign import foreign_words
 from fstgec.candidates.lexicon import COMMON, Lexicon
 from fstgec.candidates.spelling import Speller
+from fstgec.text.diff import Span
 from fstgec.text.sentences import Sentence
 
 TERM_USES = 3
 """An unknown word is a term once it has stood between this many different pairs of neighbours."""
 _LOCAL = SLIPS | {"spelling", "confusion", "split", "merge", DIALECT}
 """The kinds that do not depend on how a sentence is built."""
+_BARRED = 1000.0
 _INSIDE_FRAGMENTS = _LOCAL | {"agreement", "verb-form"}
 
 
@@ -74,6 +76,23 @@ class Guard:
             words, candidates, frozenset() if sentence.is_fragment else names
         )
         return [each for each in settled if _suits(sentence, each, first)]
+
+    def barred(
+        self,
+        sentence: Sentence,
+        edits: Sequence[Candidate],
+        allows: Callable[[Sequence[str], Span], bool],
+    ) -> list[Candidate]:
+        """Price out what is not allowed, among edits that a graph needs to keep in their places."""
+        words, first = sentence.words, first_word(sentence.words)
+
+        def is_allowed(edit: Candidate) -> bool:
+            if edit.kind == DIALECT:
+                return True
+            is_polite = allows(words, Span(*edit[:3])) and self._dialects.keeps(words, edit)
+            return is_polite and _suits(sentence, edit, first)
+
+        return [each if is_allowed(each) else each._replace(cost=_BARRED) for each in edits]
 
 
 def with_terms(sentence: Sentence, terms: frozenset[str]) -> Sentence:
