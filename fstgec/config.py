@@ -73,6 +73,7 @@ class DocumentSettings:
     rate: float
     prior_edits: float
     prior_words: float
+    reach: int = 10
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,6 @@ from fstgec.config import DocumentSettings
 from fstgec.decode.paths import best_path
 from fstgec.engine import Searched, Surcharge
 
-REACH = 10
-"""How many sentences on each side count."""
-
 type _Evidence = tuple[float, float, int]
 """A sentence's strong edits, those counted by their caution, and its words."""
 
@@ -23,21 +20,25 @@ type _Evidence = tuple[float, float, int]
 def with_surcharges(
     document: Iterable[Searched], flat: DocumentSettings, cautious: DocumentSettings
 ) -> Iterator[tuple[Searched, Surcharge]]:
-    """Yield each sentence of one document with its surcharge, reading `REACH` sentences ahead."""
+    """Yield each sentence of one document with its surcharge, reading a few ahead."""
     waiting: deque[Searched] = deque()
     evidence: deque[_Evidence] = deque()
 
+    reach = max(flat.reach, cautious.reach)
+
     def first() -> tuple[Searched, Surcharge]:
-        if len(evidence) - len(waiting) > REACH:
+        if len(evidence) - len(waiting) > reach:
             evidence.popleft()
-        edits, weighted, words = map(sum, zip(*evidence, strict=True))
-        nats = _nats(edits, words, flat), _nats(weighted, words, cautious)
+        at, nats = len(evidence) - len(waiting), []
+        for column, settings in enumerate((flat, cautious)):
+            near = [*evidence][max(0, at - settings.reach) : at + settings.reach + 1]
+            nats.append(_nats(sum(e[column] for e in near), sum(e[2] for e in near), settings))
         return waiting.popleft(), Surcharge(*nats)
 
     for searched in document:
         waiting.append(searched)
         evidence.append(_evidence(searched, flat.strong, cautious.strong))
-        if len(waiting) > REACH:
+        if len(waiting) > reach:
             yield first()
     while waiting:
         yield first()

@@ -87,7 +87,7 @@ def test_one_document_never_affects_another(ngram):
 
 def test_the_penalty_follows_the_documents_error_rate(pipeline):
     def surcharges(text):
-        return [surcharge.flat for _, surcharge in next(pipeline.search([pipeline.read(text)]))[1]]
+        return [sum(surcharge) for _, surcharge in next(pipeline.search([pipeline.read(text)]))[1]]
 
     assert surcharges(FAULTY * 9)[4] < surcharges(CLEAN)[0] < surcharges(CLEAN * 9)[4]
     assert surcharges(FAULTY + CLEAN * 21)[11] == surcharges(CLEAN * 22)[11]

@@ -175,14 +175,16 @@ class Proposer:
         word, following = words[at], words[at + 1] if at + 1 < len(words) else ""
         before = words[at - 1].lower() if at else ""
         is_doubled = word in (before, following) and is_plain(word)
+        # These may be two verbs: "we do do that", "what it is is clear".
+        if is_doubled and (
+            word == "do" or (word in _BE and any(w.lower() in _CLAUSES for w in words[:at]))
+        ):
+            return
         for source, offer in self._rules.get(word, ()):
             if words[at : at + len(source)] == source and (offer.words or not is_doubled):
                 yield offer
         if is_doubled and word == before and lexicon.level(word) <= COMMON:
-            # These may be two verbs: "we do do that", "what it is is clear".
-            ends_clause = word in _BE and any(each.lower() in _CLAUSES for each in words[:at])
-            if word != "do" and not ends_clause:
-                yield prices.offer(1, [], "repeat")
+            yield prices.offer(1, [], "repeat")
         if word == "," and following in _SUBJECTS:
             yield prices.offer(2, [".", following.title()], "run-on")
         if "," in word:
