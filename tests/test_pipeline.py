@@ -90,7 +90,7 @@ def test_the_penalty_follows_the_documents_error_rate(pipeline):
         return [sum(surcharge) for _, surcharge in next(pipeline.search([pipeline.read(text)]))[1]]
 
     assert surcharges(FAULTY * 9)[4] < surcharges(CLEAN)[0] < surcharges(CLEAN * 9)[4]
-    assert surcharges(FAULTY + CLEAN * 21)[11] == surcharges(CLEAN * 22)[11]
+    assert surcharges(FAULTY + CLEAN * 21)[21] == surcharges(CLEAN * 22)[21]
 
 
 def test_nbest_is_distinct_sorted_and_starts_with_the_correction(pipeline):

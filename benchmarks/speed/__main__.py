@@ -109,7 +109,7 @@ def latency(command: Sequence[str], cores: int, texts: Sequence[str]) -> tuple[f
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--cores", type=int, default=2)
-    arguments.add_argument("--essays", type=int, default=30)
+    arguments.add_argument("--essays", type=int, default=15)
     arguments.add_argument("--adapter", type=Path, help="a flan-t5-base adapter for CTranslate2")
     arguments.add_argument("--peers", type=Path, default=Path("build/peers"), help="their folder")
     given = arguments.parse_args()
