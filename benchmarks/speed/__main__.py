@@ -106,62 +106,72 @@ def latency(command: Sequence[str], cores: int, texts: Sequence[str]) -> tuple[f
     return 1000 * alone, 1000 * beside
 
 
+def compare(
+    engines: Sequence[tuple[str, list[str], int]], inputs: Inputs, most: float = 0.0
+) -> dict[str, Figures]:
+    """Print each engine beside the first. `most` is the machine's rate of multiply-adds."""
+    rates = "JFLEG, a second", "Ratio", "Essays, a second", "Ratio"
+    print_header("Engine", "Cores", *rates, "GLEU", "Peak MB", "Matrix use", "Beside a busy core")
+    found = {}
+    for name, command, cores in engines:
+        found[name] = own = throughput(command, cores, inputs)
+        peer = found[engines[0][0]]
+        speeds = own.jfleg, own.jfleg / peer.jfleg, own.essays, own.essays / peer.essays
+        use = f"{own.products / most:.0%}" if own.products else ""
+        slower = f"{own.slowdown:.1f}× slower" if own.slowdown else ""
+        print_row(name, cores, *speeds, own.gleu, round(own.peak), use, slower)
+    print()
+    return found
+
+
+def print_pair(name: str, own: float, other: float) -> None:
+    print(f"{name}: {own:.2f} against {other:.2f}, {own / other:.2f}×", flush=True)
+
+
+def against_harper(inputs: Inputs, cores: int, folder: Path) -> None:
+    harper, ngram = peers.harper(folder), python("preset", "ngram")
+    compare([("Harper", harper, 1), ("`ngram`", ngram, 1), ("`ngram`", ngram, cores)], inputs)
+    print_pair("Seconds to start, against Harper", start_up(ngram, cores), start_up(harper, cores))
+
+
+def against_translator(inputs: Inputs, cores: int, folder: Path, adapter: Path | None) -> None:
+    batched, single = peers.translators(folder, adapter, cores, inputs.prose[::6])
+    with Process(python("matrix"), 1) as process:
+        answer = process.ask([])
+    most = cores * answer["products"] / answer["seconds"]
+    print(f"{answer['outputs'][0]}: {2 * most / 1e9:.0f} GOP/s on {cores} cores.", end=" ")
+    print("CTranslate2: {} batches of {} at once.\n".format(*batched[-3:-1]))
+    names = "neural", "supervised-fast", "supervised"
+    presets = [(f"`{name}`", python("preset", name), cores) for name in names]
+    found = compare([("CTranslate2", batched, cores), *presets], inputs, most)
+    with Process(python("generate"), cores) as process:
+        rate = len(sample := inputs.dev.sources[::12]) / process.ask(sample)["seconds"]
+    print_pair("Sentences a second, against `generate`", found["`neural`"].jfleg, rate)
+    neural = python("preset", "neural")
+    bare = python("bare", locate(load_config("neural").scorers[0].model) / "model.safetensors")
+    print_pair(
+        "Seconds to start, against bare torch", start_up(neural, cores), start_up(bare, cores)
+    )
+    waits = [latency(command, cores, inputs.prose[5::25]) for command in (neural, single)]
+    for name, *pair in zip(("", ", beside a busy core"), *waits, strict=True):
+        print_pair(f"Milliseconds for one sentence{name}, against CTranslate2", *pair)
+
+
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--cores", type=int, default=2)
     arguments.add_argument("--essays", type=int, default=15)
     arguments.add_argument("--adapter", type=Path, help="a flan-t5-base adapter for CTranslate2")
     arguments.add_argument("--peers", type=Path, default=Path("build/peers"), help="their folder")
+    arguments.add_argument("--only", choices=["ngram", "neural"], help="one half of the benchmark")
     given = arguments.parse_args()
     inputs, cores = Inputs(given.data, given.essays), given.cores
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     given.peers.mkdir(parents=True, exist_ok=True)
-    harper = peers.harper(given.peers)
-    batched, single = peers.translators(given.peers, given.adapter, cores, inputs.prose[::6])
-    with Process(python("matrix"), 1) as process:
-        answer = process.ask([])
-    most = cores * answer["products"] / answer["seconds"]
-    print(f"{answer['outputs'][0]}: {2 * most / 1e9:.0f} GOP/s on {cores} cores.", end=" ")
-    print("CTranslate2: {} batches of {} at once.\n".format(*batched[-3:-1]))
-
-    rates = "JFLEG, a second", "Ratio", "Essays, a second", "Ratio"
-    print_header("Engine", "Cores", *rates, "GLEU", "Peak MB", "Matrix use", "Beside a busy core")
-    groups = [
-        [("Harper", harper, 1), *(("`ngram`", python("preset", "ngram"), n) for n in (1, cores))],
-        [("CTranslate2", batched, cores)]
-        + [
-            (f"`{n}`", python("preset", n), cores)
-            for n in ("neural", "supervised-fast", "supervised")
-        ],
-    ]
-    found = {}
-    for group in groups:
-        for name, command, count in group:
-            found[name] = own = throughput(command, count, inputs)
-            peer = found[group[0][0]]
-            speeds = own.jfleg, own.jfleg / peer.jfleg, own.essays, own.essays / peer.essays
-            use = f"{own.products / most:.0%}" if own.products else ""
-            slower = f"{own.slowdown:.1f}× slower" if own.slowdown else ""
-            print_row(name, count, *speeds, own.gleu, round(own.peak), use, slower)
-    with Process(python("generate"), cores) as process:
-        rate = len(sample := inputs.dev.sources[::12]) / process.ask(sample)["seconds"]
-    print(
-        f"\n`generate`: {rate:.2f} a second; `neural` is {found['`neural`'].jfleg / rate:.1f}×.\n"
-    )
-
-    neural = python("preset", "neural")
-    bare = python("bare", locate(load_config("neural").scorers[0].model) / "model.safetensors")
-    print_header("Measure", "Ours", "Peer", "Ratio")
-    for name, ours, peer in (
-        ("Start of `ngram` and of Harper, s", python("preset", "ngram"), harper),
-        ("Start of `neural` and of bare torch, s", neural, bare),
-    ):
-        own, other = start_up(ours, cores), start_up(peer, cores)
-        print_row(name, own, other, own / other)
-    waits = [latency(command, cores, inputs.prose[5::25]) for command in (neural, single)]
-    names = "One sentence, `neural` and CTranslate2, ms", "The same beside a busy core, ms"
-    for name, own, other in zip(names, *waits, strict=True):
-        print_row(name, round(own), round(other), own / other)
+    if given.only != "neural":
+        against_harper(inputs, cores, given.peers)
+    if given.only != "ngram":
+        against_translator(inputs, cores, given.peers, given.adapter)
 
 
 main()

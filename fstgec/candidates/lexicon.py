@@ -6,7 +6,7 @@ import re
 import unicodedata
 import zipfile
 import zlib
-from bisect import bisect_left
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property, lru_cache
@@ -31,6 +31,7 @@ class Entry(NamedTuple):
 
 
 _UNKNOWN = Entry()
+_PAGE = 512
 
 
 class Paradigm(NamedTuple):
@@ -52,9 +53,12 @@ def shape(word: str) -> str:
 class Lexicon:
     """A word list with counts, classes, inflections and first sounds. See docs/training.md."""
 
-    def __init__(self, words: str, inflections: str, sounds: Mapping[str, bool]) -> None:
-        # Rows are found by bisection and parsed when asked for, which keeps start-up short.
-        self._words, self._rows = "\n" + words, words.split("\n")
+    def __init__(self, words: bytes, inflections: str, sounds: Mapping[str, bool]) -> None:
+        # The sorted rows stay one block of bytes, which loads at once and which workers share.
+        self._words = block = b"\n" + words + b"\n"
+        starts = dict.fromkeys(block.rfind(b"\n", 0, at) for at in range(1, len(block), _PAGE))
+        self._starts = [*starts, len(block)]
+        self._firsts = [block[at : block.find(b"\t", at) + 1] for at in starts]
         self._inflections = inflections
         self._sounds = sounds
         self.entry = lru_cache(maxsize=1 << 16)(self._entry)
@@ -72,15 +76,17 @@ class Lexicon:
                 if header["version"] != VERSION:
                     raise ModelError(f"{path}: lexicon version {header['version']} is unknown")
                 words, inflections = archive.read("words.tsv"), archive.read("inflections.tsv")
-                return cls(words.decode(), inflections.decode(), header["starts_with_vowel"])
+                return cls(words, inflections.decode(), header["starts_with_vowel"])
         except (OSError, KeyError, ValueError, zipfile.BadZipFile, zlib.error) as error:
             raise ModelError(f"{path}: cannot read the lexicon: {error}") from error
 
     def _entry(self, word: str) -> Entry:
-        at = bisect_left(self._rows, key := word + "\t")
-        if at == len(self._rows) or not self._rows[at].startswith(key):
+        key = f"\n{word}\t".encode(errors="replace")
+        page = max(1, bisect_right(self._firsts, key))
+        if (at := self._words.find(key, self._starts[page - 1], self._starts[page])) < 0:
             return _UNKNOWN
-        _, level, frequency, word_class, class_cost = self._rows[at].split("\t")
+        row = self._words[at + len(key) : self._words.index(b"\n", at + len(key))]
+        level, frequency, word_class, class_cost = row.decode().split("\t")
         return Entry(int(level), int(frequency), word_class, float(class_cost or 0))
 
     def _level(self, word: str) -> int:
@@ -103,8 +109,8 @@ class Lexicon:
         """Return the words up to a level with their counts. Less common ones must have occurred."""
         levels = [str(each) for each in range(0, level + 1, 5)]
         common, rarer = "|".join(levels[:8]), "|".join(levels[8:]) or "-"
-        found = re.findall(rf"\n([^\t]++)\t(?:{common}|(?:{rarer})(?!\t0))\t(\d+)", self._words)
-        return ((word, int(count)) for word, count in found)
+        pattern = rf"\n([^\t]++)\t(?:{common}|(?:{rarer})(?!\t0))\t(\d+)".encode()
+        return ((each[1].decode(), int(each[2])) for each in re.finditer(pattern, self._words))
 
     def paradigms(self, word: str) -> list[Paradigm]:
         """Return the paradigms in which a word is one of the forms."""
