@@ -81,7 +81,7 @@ class Lexicon:
             raise ModelError(f"{path}: cannot read the lexicon: {error}") from error
 
     def _entry(self, word: str) -> Entry:
-        key = f"\n{word}\t".encode(errors="replace")
+        key = f"\n{word}\t".encode(errors="surrogatepass")
         page = max(1, bisect_right(self._firsts, key))
         if (at := self._words.find(key, self._starts[page - 1], self._starts[page])) < 0:
             return _UNKNOWN
