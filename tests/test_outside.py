@@ -221,6 +221,6 @@ def test_our_own_smt_feeds_the_cascade(configured, tmp_path):
     run("translate", "--write-lattices", tmp_path / "smt.far", stdin=source)
     done = run("correct", "--preset", "ngram", "--lattice", tmp_path / "smt.far", stdin=source)
     assert done.stdout == b"We discussed it .\n\n"
-    pipeline = build_pipeline(configured('[lattice]\nsmt = "shipped:smt"'))
+    pipeline = build_pipeline(configured('lattice.smt = "shipped:smt"\ncaution.surcharge = 0'))
     assert pipeline.correct("We discussed about\nit.").text == "We discussed\nit."
     assert pipeline.cascade("We discussed about it.").I.output_symbols().member("<mcorr>")

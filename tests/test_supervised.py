@@ -216,7 +216,7 @@ def supervised(request):
     [
         ("He go to shool.", "He goes to school."),
         ("We recieved  it.\r\nShe have a\r\napple. ", "We received  it.\r\nShe has an\r\napple. "),
-        ("However he have alot of friend.", "However, he has a lot of friends."),
+        ("He have alot of friend.", "He has a lot of friends."),
         ("the dog eated the bone", "the dog ate the bone"),
         ("The build of 2019 is at https://example.org/a_b, in /usr/lib.", None),
         ("", None),

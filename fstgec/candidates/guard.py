@@ -89,6 +89,10 @@ class Guard:
         def is_allowed(edit: Candidate) -> bool:
             if edit.kind == DIALECT:
                 return True
+            # A title is not made into a sentence, with a capital and a full stop.
+            is_capital = edit.start == first and edit.words[:1] == (words[first].title(),)
+            if not sentence.opens and (is_capital or edit.start == len(words)):
+                return False
             is_polite = allows(words, Span(*edit[:3])) and self._dialects.keeps(words, edit)
             return is_polite and _suits(sentence, edit, first)
 
