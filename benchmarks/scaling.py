@@ -56,7 +56,7 @@ def features(data: Path, folder: Path) -> Iterator[tuple[str, int, Callable[[int
     jfleg = [f"dev/jfleg-dev.{end}" for end in ("src", "ref0", "ref1", "ref2")]
     yield (
         "evaluate m2",
-        400,
+        300,
         lambda n: fstgec("evaluate", "m2", blocks(wi, n), lines(systems[0], n)),
     )
     yield "evaluate gleu", 750, lambda n: fstgec("evaluate", "gleu", *(lines(f, n) for f in jfleg))
