@@ -128,7 +128,7 @@ def config_of(overrides: Table, name: object) -> Config:
         loaded: Config = _convert(Config, merged(table, own), "")
         kinds = {*table["penalties"], *grammar_files(loaded.grammars)}
         _check_keys(loaded.penalties, kinds, "penalties.")
-        _check_keys(loaded.disable, kinds - {"default"}, "disable: ")
+        _check_disabled(loaded.disable, kinds)
         edits = {
             f"{kind}-{end}" for kind in kinds for end in ("insertion", "deletion", "frequency")
         }
@@ -149,9 +149,7 @@ def adjusted(
     types = {field.name: field.type for field in fields(Config)}
     changes = {key: _convert(types[key], it, key) for key, it in chosen.items() if it is not None}
     kinds = [disable] if isinstance(disable, str) else [*disable]
-    _check_keys(
-        kinds, {*config.penalties, *grammar_files(config.grammars)} - {"default"}, "disable: "
-    )
+    _check_disabled(kinds, {*config.penalties, *grammar_files(config.grammars)})
     return replace(config, disable=(*config.disable, *kinds), **changes)
 
 
@@ -245,12 +243,19 @@ def _with_paths(table: Table, change: Callable[[str], str]) -> Table:
 
 
 def _check_keys(table: Iterable[str], known: Collection[str], prefix: str) -> None:
-    for key in table:
+    _check_names(table, known, lambda key: f"key `{prefix}{key}`")
+
+
+def _check_disabled(disabled: Iterable[str], kinds: set[str]) -> None:
+    _check_names(disabled, kinds - {"default"}, "kind `{}` to disable".format)
+
+
+def _check_names(names: Iterable[str], known: Collection[str], what: Callable[[str], str]) -> None:
+    for key in names:
         if key not in known:
             close = difflib.get_close_matches(key, known, 1)
             hint = f"did you mean `{close[0]}`?" if close else f"known: {', '.join(sorted(known))}"
-            what = f"kind `{key}` to disable" if prefix == "disable: " else f"key `{prefix}{key}`"
-            raise ConfigError(f"unknown {what}; {hint}")
+            raise ConfigError(f"unknown {what(key)}; {hint}")
 
 
 def _convert(wanted: Any, value: Any, key: str) -> Any:

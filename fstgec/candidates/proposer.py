@@ -22,7 +22,7 @@ _ADVERBS = frozenset("not n't never already just also always ever often since".s
 _BE, _CLAUSES = frozenset({"is", "was", "were"}), frozenset("what whatever who where how".split())
 _MODALS = frozenset("can could will would shall should may might must need dare".split())
 _IS_SINGULAR = {"he": True, "she": True, "it": True, "we": False, "you": False, "they": False}
-ARTICLES = {"a": False, "an": True, "A": False, "An": True}
+_ARTICLES = {"a": False, "an": True, "A": False, "An": True}
 
 
 class Proposer:
@@ -258,7 +258,7 @@ class Proposer:
             return self._contracts(new[-1])
         elif following in CLITICS and offer.kind not in ("spelling", "capital"):
             return False
-        if new[-1] in ARTICLES:
+        if new[-1] in _ARTICLES:
             vowel = self._lexicon.starts_with_vowel(following) if following else None
-            return vowel is ARTICLES[new[-1]]
+            return vowel is _ARTICLES[new[-1]]
         return True
