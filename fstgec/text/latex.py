@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 
 from pylatexenc.latexwalker import LatexWalker, LatexWalkerEndOfStream
 
-from fstgec.errors import InputError
 from fstgec.text import latex_names as names
-from fstgec.text.prose import CODE, MATHS, MAX_DEPTH, Block, Prose
+from fstgec.text.prose import CODE, MATHS, Block, Prose, check_depth
 
 _NEWLINE = r"(?:\r\n|\r(?!\n)|\n)"
 _PARAGRAPH = rf"{_NEWLINE}[ \t]*{_NEWLINE}"
@@ -101,8 +100,7 @@ class _Reader:
 
     def _open(self, group: _Group) -> None:
         self._groups.append(group)
-        if len(self._groups) > MAX_DEPTH:
-            raise InputError(f"markup is nested past the limit of {MAX_DEPTH} levels")
+        check_depth(len(self._groups))
 
     def _skip(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         if found := pattern.match(self._source, self._at):
@@ -178,7 +176,8 @@ class _Reader:
             self._arguments(0, spaced=name == "item")
             prose.begin(names.BREAKS.get(name, False))
         elif name == "\\" or name.isspace():
-            self._arguments(0) if name == "\\" else None
+            if name == "\\":
+                self._arguments(0)
             self._write(" ", start)
         elif name in names.ACCENTS and (found := self._skip(_LETTER)):
             self._write("".join(filter(None, found.groups())) or name, start)

@@ -14,9 +14,8 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.front_matter import front_matter_plugin
 
-from fstgec.errors import InputError
 from fstgec.text.html import Tags
-from fstgec.text.prose import CODE, MATHS, MAX_DEPTH, Prose
+from fstgec.text.prose import CODE, MATHS, MAX_DEPTH, Prose, check_depth
 from fstgec.text.sentences import line_spans
 
 _TOML_FRONT = re.compile(r"\+\+\+[ \t]*[\r\n].*?[\r\n]\+\+\+[ \t]*(?=[\r\n]|\Z)", re.DOTALL)
@@ -55,7 +54,7 @@ def read_markdown(source: str) -> Prose:
     prose = Prose(source)
     tags, items, cursor = Tags(prose), 0, 0
     for before, token in zip([Token("", "", 0), *tokens], tokens, strict=False):
-        _check_depth(token.level)
+        check_depth(token.level)
         items += token.nesting if token.tag == "li" else 0
         if token.type not in ("inline", "html_block") or not token.map:
             continue
@@ -78,11 +77,6 @@ def read_markdown(source: str) -> Prose:
             tags.end_paragraph()
         _Inline(prose, tags, places).read(content, _parser(is_html), environment)
     return prose
-
-
-def _check_depth(depth: int) -> None:
-    if depth > MAX_DEPTH:
-        raise InputError(f"markup is nested past the limit of {MAX_DEPTH} levels")
 
 
 class _Inline:
@@ -170,7 +164,7 @@ def _recording(name: str, rule: _Rule) -> _Rule:
         content, seen = state.env[_SEEN]
         if silent or state.src is not content or len(state.tokens) == count:
             return True
-        _check_depth(state.level)
+        check_depth(state.level)
         if name in ("emphasis", "strikethrough"):
             # Which delimiters pair up is known only later, when their tokens change.
             end = state.pos

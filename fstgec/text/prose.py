@@ -4,10 +4,17 @@ from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from fstgec.errors import InputError
+
 CODE, MATHS = "Foo", "x"
 """What the models read in the place of code or a macro, and of a formula."""
 MAX_DEPTH = 50
 """How deep markup may nest."""
+
+
+def check_depth(depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise InputError(f"markup is nested past the limit of {MAX_DEPTH} levels")
 
 
 @dataclass
