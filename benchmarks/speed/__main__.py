@@ -33,13 +33,13 @@ WARM = ["This sentense warms teh models up.", "So do this one, witch is a little
 class Inputs:
     """JFLEG dev and W&I essays, each as the presets and as the peers take them."""
 
-    def __init__(self, data: Path, essays: int) -> None:
+    def __init__(self, data: Path, essays: int | None = None) -> None:
         self.dev = GleuSet(data / "dev/jfleg-dev.src")
         self.prose = [detokenize([t.word for t in read_tokens(s)]) for s in self.dev.sources]
         self.essays = [
             json.loads(line)["text"]
             for path in sorted(data.glob("dev/wi-essays.*.json"))
-            for line in islice(path.read_text().splitlines(), essays // 3)
+            for line in islice(path.read_text().splitlines(), essays and essays // 3)
         ]
         self.essay_sentences = [
             text[each.tokens[0].start : each.tokens[-1].end]
@@ -160,18 +160,18 @@ def against_translator(inputs: Inputs, cores: int, folder: Path, adapter: Path |
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--cores", type=int, default=2)
-    arguments.add_argument("--essays", type=int, default=15)
+    arguments.add_argument("--essays", type=int, default=15, help="for the neural half")
     arguments.add_argument("--adapter", type=Path, help="a flan-t5-base adapter for CTranslate2")
     arguments.add_argument("--peers", type=Path, default=Path("build/peers"), help="their folder")
     arguments.add_argument("--only", choices=["ngram", "neural"], help="one half of the benchmark")
     given = arguments.parse_args()
-    inputs, cores = Inputs(given.data, given.essays), given.cores
+    cores = given.cores
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     given.peers.mkdir(parents=True, exist_ok=True)
     if given.only != "neural":
-        against_harper(inputs, cores, given.peers)
+        against_harper(Inputs(given.data), cores, given.peers)
     if given.only != "ngram":
-        against_translator(inputs, cores, given.peers, given.adapter)
+        against_translator(Inputs(given.data, given.essays), cores, given.peers, given.adapter)
 
 
 main()

@@ -8,7 +8,7 @@ import json
 import os
 import sys
 from collections.abc import Callable
-from itertools import batched
+from itertools import batched, islice
 from typing import Any
 
 type Engine = Callable[..., dict[str, Any]]
@@ -24,6 +24,20 @@ def preset(name: str) -> Engine:
         before = count()
         outputs = [each.text for each in pipeline.correct_many(texts, tokenized=tokenized)]
         return {"outputs": outputs, "products": count() - before}
+
+    return correct
+
+
+def stream(name: str, path: str, size: str) -> Engine:
+    """Corrects a file's first lines, as documents of 20, and keeps nothing."""
+    import lzma
+
+    from fstgec import build_pipeline
+
+    def correct(texts: list[str]) -> dict[str, Any]:
+        with lzma.open(path, "rt", encoding="utf-8") as file:
+            documents = map("".join, batched(islice(file, int(size)), 20, strict=False))
+            return {"outputs": sum(1 for _ in build_pipeline(name).correct_many(documents))}
 
     return correct
 
@@ -136,7 +150,7 @@ def matrix() -> Engine:
 
 
 if __name__ == "__main__":
-    makers = {each.__name__: each for each in (preset, translator, generate, bare, matrix)}
+    makers = {each.__name__: each for each in (preset, stream, translator, generate, bare, matrix)}
     engine = makers[sys.argv[1]](*sys.argv[2:])
     for line in sys.stdin:
         print(json.dumps(engine(**json.loads(line))), flush=True)

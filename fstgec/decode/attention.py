@@ -24,13 +24,16 @@ class Chains:
     ) -> None:
         self.memory, self.longest = memory, longest
         self._parents, self._tips = parents, tips
+        self._no_bias: Tensor | None = None
 
     def attend(
         self, layer: int, queries: Tensor, scale: float, bias: Tensor | None = None
     ) -> Tensor:
         """Return the tokens' attention. `bias` is by steps from the tip and by head."""
         if bias is None:
-            bias = queries.new_zeros(self.longest, queries.shape[1])
+            if self._no_bias is None:
+                self._no_bias = queries.new_zeros(self.longest, queries.shape[1])
+            bias = self._no_bias
         attend = self.walked if queries.is_cpu else self.gathered
         return attend(self.memory[layer], queries, scale, bias).flatten(1)
 

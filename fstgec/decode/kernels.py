@@ -1,12 +1,14 @@
-"""The two loops for which torch has no fast CPU kernel, compiled by numba.
+"""The loops for which torch has no fast CPU kernel, compiled by numba.
 
-Each has a twin that spreads it over threads. Forked workers use the plain one, as OpenMP's
+The large ones have a twin that spreads them over threads. Forked workers use the plain one, as OpenMP's
 threads do not survive a fork.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import lru_cache
+from threading import get_ident
 from typing import Any
 
 import numba
@@ -41,8 +43,14 @@ def _compiled(parallel: bool = False) -> Callable[[Callable[..., Any]], Any]:
 
 def _threads() -> int:
     if (threads := min(torch.get_num_threads(), numba.config.NUMBA_NUM_THREADS)) > 1:
-        numba.set_num_threads(threads)
+        _use(threads, get_ident())
     return threads
+
+
+@lru_cache(maxsize=1)
+def _use(threads: int, caller: int) -> None:
+    """The setting is the calling thread's own, and slow to make."""
+    numba.set_num_threads(threads)
 
 
 def attend(
@@ -111,6 +119,21 @@ def _attend_together(
 
 
 @_compiled()
+def normalise(rows: Floats, weight: Floats, epsilon: float) -> Floats:
+    """Return each row over its root mean square, times a weight."""
+    count, width = rows.shape
+    result = np.empty((count, width), np.float32)
+    for row in range(count):
+        square = np.float32(0)
+        for at in range(width):
+            square += rows[row, at] * rows[row, at]
+        factor = np.float32(1 / np.sqrt(square / width + epsilon))
+        for at in range(width):
+            result[row, at] = rows[row, at] * factor * weight[at]
+    return result
+
+
+@_compiled()
 def quantise(rows: Floats, multiple: int) -> tuple[Shorts, Floats]:
     """Return rows as integers, filled up to a multiple of this many, and the scale of each."""
     count, width = rows.shape
@@ -125,6 +148,18 @@ def quantise(rows: Floats, multiple: int) -> tuple[Shorts, Floats]:
         for at in range(width):
             whole[row, at] = np.int32(np.rint(rows[row, at] * factor))
     return whole, scales
+
+
+@_compiled()
+def pack(rows: Floats, pairs: NDArray[np.int32], scales: Floats) -> None:
+    """Quantise a matrix into panels: [panel, pair of inputs, column]."""
+    for panel in range(len(pairs)):
+        columns = slice(panel * COLUMNS, (panel + 1) * COLUMNS)
+        whole, scales[columns] = quantise(rows[columns], COLUMNS)
+        source = whole.view(np.int32)
+        for pair in range(pairs.shape[1]):
+            for column in range(COLUMNS):
+                pairs[panel, pair, column] = source[column, pair]
 
 
 def multiply(rows: Floats, panels: Shorts, scales: Floats, bias: Floats) -> Floats:

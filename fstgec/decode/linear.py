@@ -36,7 +36,7 @@ def linear(weight: Tensor, dtype: torch.dtype, bias: Tensor | None = None) -> Li
 
 def _in_int16(weight: Tensor, bias: Tensor | None) -> Linear:
     """Each row of either factor has a scale of its own, so no result depends on its batch."""
-    from fstgec.decode.kernels import COLUMNS, multiply, quantise
+    from fstgec.decode.kernels import COLUMNS, multiply, pack
 
     outputs, inputs = weight.shape
     count = -(-outputs // COLUMNS)
@@ -45,8 +45,7 @@ def _in_int16(weight: Tensor, bias: Tensor | None) -> Linear:
     # A few rows at a time stay in the cache, and leave no large holes in the heap.
     for start in range(0, count, 8):
         rows = slice(start * COLUMNS, (start + 8) * COLUMNS)
-        whole, scales[rows] = quantise(weight[rows].float().contiguous().numpy(), COLUMNS)
-        pairs[start : start + 8] = whole.view(np.int32).reshape(-1, COLUMNS, pairs.shape[1]).mT
+        pack(weight[rows].float().contiguous().numpy(), pairs[start : start + 8], scales[rows])
     panels = pairs.view(np.int16)
     if bias is not None:
         offsets[:outputs] = bias.float().numpy()
@@ -57,6 +56,15 @@ def _in_int16(weight: Tensor, bias: Tensor | None) -> Linear:
         )
 
     return product
+
+
+def rms_norm(rows: Tensor, weight: Tensor, epsilon: float) -> Tensor:
+    """On a CPU, torch's takes six passes over the rows and a tenth of one sentence's time."""
+    if not rows.is_cpu:
+        return functional.rms_norm(rows, weight.shape, weight, epsilon)
+    from fstgec.decode.kernels import normalise
+
+    return torch.from_numpy(normalise(rows.numpy(), weight.numpy(), epsilon))
 
 
 class Output:

@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from fstgec.decode.attention import TreeAttention
 from fstgec.decode.devices import floats
-from fstgec.decode.linear import Output, linear
+from fstgec.decode.linear import Output, linear, rms_norm
 from fstgec.decode.weights import Weights
 
 
@@ -92,4 +92,4 @@ class Llama:
         return self._normalise(stream, self._norm)
 
     def _normalise(self, stream: Tensor, weight: Tensor) -> Tensor:
-        return functional.rms_norm(stream, [self.width], weight, self._epsilon)
+        return rms_norm(stream, weight, self._epsilon)

@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from fstgec.decode.attention import TreeAttention, new_memory
 from fstgec.decode.devices import floats
-from fstgec.decode.linear import Linear, Output, linear
+from fstgec.decode.linear import Linear, Output, linear, rms_norm
 from fstgec.decode.packing import Packed, passes
 from fstgec.decode.weights import Weights, can_merge
 
@@ -136,4 +136,4 @@ class T5:
         return narrow(functional.gelu(gate, approximate="tanh").mul_(value))
 
     def _normalise(self, stream: Tensor, weight: Tensor) -> Tensor:
-        return functional.rms_norm(stream, [self.width], weight, self._epsilon)
+        return rms_norm(stream, weight, self._epsilon)

@@ -53,15 +53,11 @@ class _Pool:
     def start_with(self, other: _Pool) -> None:
         for token in zip(other.pieces, other.parents, other.ends, strict=True):
             self.add(*token)
-        self._move(other, len(self.hidden) + other.done)
+        self._copy(other.memory, other.hidden, other.normalisers, other.done)
 
-    def _move(self, other: _Pool, capacity: int) -> None:
-        """Take new room, and copy into it what a pool has run."""
-        memory, hidden, normalisers = self._room(capacity)
-        self.done = done = other.done
-        memory[:, :done], hidden[:done] = other.memory[:, :done], other.hidden[:done]
-        normalisers[:done] = other.normalisers[:done]
-        self.memory, self.hidden, self.normalisers = memory, hidden, normalisers
+    def _copy(self, memory: Tensor, hidden: Tensor, normalisers: Tensor, done: int) -> None:
+        self.memory[:, :done], self.hidden[:done] = memory[:, :done], hidden[:done]
+        self.normalisers[:done], self.done = normalisers[:done], done
 
     def run(self) -> None:
         """Run the new tokens. Parents come first, so a pass may end anywhere."""
@@ -69,7 +65,10 @@ class _Pool:
         for _ in range(filler(len(self.pieces) - self.done, model.dtype)):
             self.add(0, NONE, 0)
         if len(self.pieces) > len(self.hidden):
-            self._move(self, 2 * len(self.pieces))
+            old = self.memory, self.hidden, self.normalisers
+            self.memory, self.hidden, self.normalisers = self._room(2 * len(self.pieces))
+            self._copy(*old, self.done)
+            del old
         parents, step = np.array(self.parents), tokens_per_pass(model.device)
         for start in range(self.done, len(parents), step):
             rows = slice(start, min(start + step, len(parents)))
@@ -134,7 +133,8 @@ class TreeScorer:
     def _begin(self, fresh: Sequence[tuple[str, PrefixTree]]) -> None:
         model = self._model
         # Memory that is never written costs nothing on a CPU.
-        pool = _Pool(model, 3 * sum(len(tree.pieces) for _, tree in fresh))
+        times = 8 if model.device.type == "cpu" else 3
+        pool = _Pool(model, self._prompt.done + times * sum(len(tree.pieces) for _, tree in fresh))
         if isinstance(model, Llama):
             pool.start_with(self._prompt)
             for _, tree in fresh:
