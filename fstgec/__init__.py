@@ -4,20 +4,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fstgec.corrector import Pipeline
     from fstgec.decode.scorer import PrefixTree, Scorer
     from fstgec.decode.search import Member
     from fstgec.errors import ConfigError, FstgecError, InputError, ModelError
+    from fstgec.explain import Explanation
     from fstgec.formats.lattices import read_lattices, write_lattices
-    from fstgec.fst.cascade import Cascade
-    from fstgec.pipeline import Pipeline, build_pipeline
+    from fstgec.fst.drawing import Drawing, draw
+    from fstgec.fst.stages import Cascade
+    from fstgec.pipeline import build_pipeline
     from fstgec.results import Correction, Edit, Hypothesis, apply_edits
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Cascade",
     "ConfigError",
     "Correction",
+    "Drawing",
     "Edit",
+    "Explanation",
     "FstgecError",
     "Hypothesis",
     "InputError",
@@ -28,18 +33,30 @@ __all__ = [
     "Scorer",
     "apply_edits",
     "build_pipeline",
+    "draw",
     "read_lattices",
     "write_lattices",
 ]
 
 # Names load on first use, so that `fstgec.decode` imports on a machine without pynini or KenLM.
-_MODULES = ("errors", "results", "decode.scorer", "decode.search", "formats.lattices", "pipeline")
+_MODULES = {
+    "corrector": "Pipeline",
+    "decode.scorer": "PrefixTree Scorer",
+    "decode.search": "Member",
+    "errors": "ConfigError FstgecError InputError ModelError",
+    "explain": "Explanation",
+    "formats.lattices": "read_lattices write_lattices",
+    "fst.drawing": "Drawing draw",
+    "fst.stages": "Cascade",
+    "pipeline": "build_pipeline",
+    "results": "Correction Edit Hypothesis apply_edits",
+}
 
 
 def __getattr__(name: str) -> Any:
-    for module in _MODULES if name in __all__ else ():
-        if name in (names := vars(import_module(f"fstgec.{module}"))):
-            return names[name]
+    for module, names in _MODULES.items():
+        if name in names.split():
+            return getattr(import_module(f"fstgec.{module}"), name)
     raise AttributeError(f"module 'fstgec' has no attribute {name!r}")
 
 

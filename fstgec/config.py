@@ -120,6 +120,12 @@ def load_config(config: str | Path | None = None, preset: str | None = None) -> 
     return config_of(read_overrides(config, preset), config)
 
 
+def config_from(table: Table) -> Config:
+    """Return the config of a dict with a file's keys. Paths are relative to the current folder."""
+    settled = _settled(deepcopy(table), Path.cwd(), "the config")
+    return config_of({"preset": DEFAULT_PRESET} | settled, "the config")
+
+
 def config_of(overrides: Table, name: object) -> Config:
     """Return the config that has these keys on top of its preset. Errors start with `name`."""
     own = dict(overrides)
@@ -207,9 +213,13 @@ def own_table(path: Path) -> Table | None:
 def _read(path: Path) -> Table:
     if (table := own_table(path)) is None:
         raise ConfigError(f"{path} has no table [tool.fstgec]")
+    return _settled(table, path.parent.absolute(), path)
+
+
+def _settled(table: Table, folder: Path, path: object) -> Table:
+    """Return a config's keys without its version, and with its paths made absolute."""
     if (version := table.pop("version", VERSION)) != VERSION:
         raise ConfigError(f"{path}: config version {version!r} is unknown; this reads {VERSION}")
-    folder = path.parent.absolute()
 
     def located(name: str) -> str:
         if name.startswith(SHIPPED):
@@ -226,7 +236,7 @@ def _with_paths(table: Table, change: Callable[[str], str]) -> Table:
     """Change each path in a config, leaving values of the wrong type to be reported later."""
 
     def changed(value: object) -> object:
-        return change(value) if isinstance(value, str) and value else value
+        return change(str(value)) if isinstance(value, str | Path) and value else value
 
     for section, keys in _PATHS.items():
         if isinstance(holder := table.get(section) if section else table, dict):

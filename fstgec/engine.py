@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import repeat
 from typing import NamedTuple
 
 from pynini import Fst
 
 from fstgec.candidates.candidate import OUTSIDE, SYSTEM, Candidate, apply_candidates
-from fstgec.candidates.guard import Guard
+from fstgec.candidates.guard import BARRED, Guard
 from fstgec.candidates.on_top import on_top
 from fstgec.candidates.screen import Screen
 from fstgec.candidates.tagged import TaggedScreen
@@ -16,6 +17,7 @@ from fstgec.config import LatticeSettings
 from fstgec.decode.lattice import Arc, Lattice, without_tail
 from fstgec.decode.search import Limits, Member, rescore
 from fstgec.fst.cascade import SearchSpace
+from fstgec.fst.custom import Constraint, OwnEdits
 from fstgec.fst.flatten import flatten
 from fstgec.fst.graph import Graph
 from fstgec.fst.subwords import Subwords
@@ -76,6 +78,9 @@ class Engine:
     load: Load
     tagged: TaggedScreen | None = None
     translate: Callable[[Sequence[str]], Fst] | None = None
+    proposes: bool = True
+    own_edits: Sequence[OwnEdits] = ()
+    constraint: Constraint | None = None
 
     def widened(self, nats: float) -> Engine:
         """Return an engine that also keeps what falls this much further behind."""
@@ -105,7 +110,8 @@ class Engine:
             if graph.best:
                 best = apply_candidates(sentence.words, (graph.edits[n] for n in graph.best))
                 asked.append(((*best,), sentence.opens))
-        answers = iter((self.tagged or self.screen).candidates(asked, self.margin))
+        proposer = self.tagged or self.screen
+        answers = iter(proposer.candidates(asked, self.margin)) if self.proposes else repeat([])
         found = []
         for sentence, graph in zip(sentences, graphs, strict=True):
             own = self.guard.allowed(sentence, next(answers)) if graph.is_open else []
@@ -116,8 +122,24 @@ class Engine:
             if graph.edits and not isinstance(sentence, Guided):
                 candidates = self.guard.barred(sentence, candidates, self.screen.proposer.allows)
                 graph = replace(graph, edits=candidates[: len(graph.edits)])
-            found.append(Searched(sentence, graph, candidates))
+            found.append(self._customised(Searched(sentence, graph, candidates)))
         return found
+
+    def _customised(self, searched: Searched) -> Searched:
+        """Add the user's own candidates, and rule out those that the user's function refuses."""
+        if not self.own_edits and not callable(self.constraint):
+            return searched
+        sentence, graph, candidates, _ = searched
+        added = [each for edits in self.own_edits for each in edits.candidates(sentence)]
+        others = [*candidates[len(graph.edits) :], *(added if graph.is_open else ())]
+        others = sorted({(*each[:3], each.base): each for each in others}.values())
+        if callable(allows := self.constraint):
+            others = [each for each in others if allows(sentence.words, each)]
+            edits = [
+                e if allows(sentence.words, e) else e._replace(cost=BARRED) for e in graph.edits
+            ]
+            graph = replace(graph, edits=edits)
+        return Searched(sentence, graph, [*graph.edits, *others])
 
     def _graph(self, sentence: Sentence) -> Graph:
         if isinstance(sentence, Guided):
@@ -140,6 +162,7 @@ class Engine:
             screen.words,
             screen.ngram_weight,
             self.subwords,
+            self.constraint if isinstance(self.constraint, Fst) else None,
         )
 
     def search(self, sentences: Sequence[Sentence], need_costs: bool = False) -> list[Searched]:

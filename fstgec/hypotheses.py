@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from pynini import Fst
+
 from fstgec.candidates.candidate import OUTSIDE, apply_candidates
 from fstgec.config import ConfidenceSettings
 from fstgec.decode.paths import Path, best_paths, lead
@@ -68,22 +70,33 @@ def options(
     settings: ConfidenceSettings,
 ) -> Iterator[Option]:
     """Yield up to `count` wordings with their edits and weighted features, best first."""
-    screen, surcharges = engine.screen, searched.surcharges(surcharge)
     for words, path in wordings(searched, surcharge, count):
-        chosen = [searched.candidates[edit] for edit in path.edits]
-        penalties = [screen.prices.penalty(edit.kind) + edit.cost for edit in chosen]
-        penalties += [surcharges[edit] for edit in path.edits]
-        features = {
-            "penalty": sum(penalties, 0.0),
-            "ngram": screen.ngram_weight * screen.words.cost(words),
-        }
-        if searched.graph.edits:
-            own = [(OUTSIDE, dict(edit.features).get(OUTSIDE, 0.0)) for edit in chosen]
-            features["penalty"] -= (share := screen.prices.weigh((*own,)))
-            features[OUTSIDE] = share + searched.graph.offset
-        for number, (member, score) in enumerate(zip(engine.members, path.scores, strict=True)):
-            features[f"neural{number}"] = member.weight * score
+        features = features_of(engine, searched, surcharge, path)
         yield Option(words, changes(searched, surcharge, path, settings), path.cost, features)
+
+
+def features_of(
+    engine: Engine, searched: Searched, surcharge: Surcharge, path: Path
+) -> dict[str, float]:
+    """Return a path's weighted features, which add up to its cost."""
+    screen, surcharges = engine.screen, searched.surcharges(surcharge)
+    chosen = [searched.candidates[edit] for edit in path.edits]
+    penalties = [screen.prices.penalty(edit.kind) + edit.cost for edit in chosen]
+    penalties += [surcharges[edit] for edit in path.edits]
+    words = apply_candidates(searched.sentence.words, chosen)
+    features = {
+        "penalty": sum(penalties, 0.0),
+        "ngram": screen.ngram_weight * screen.words.cost(words),
+    }
+    if searched.graph.edits:
+        own = [(OUTSIDE, dict(edit.features).get(OUTSIDE, 0.0)) for edit in chosen]
+        features["penalty"] -= (share := screen.prices.weigh((*own,)))
+        features[OUTSIDE] = share + searched.graph.offset
+    for number, (member, score) in enumerate(zip(engine.members, path.scores, strict=True)):
+        features[f"neural{number}"] = member.weight * score
+    if isinstance(engine.constraint, Fst):
+        features["constraint"] = path.cost - sum(features.values())
+    return features
 
 
 def cheapest_choices(lists: Sequence[Sequence[Option]], count: int) -> list[list[Option]]:

@@ -9,7 +9,7 @@ from fstgec.config import ConfidenceSettings
 from fstgec.engine import Engine, Searched, Surcharge
 from fstgec.errors import InputError
 from fstgec.hypotheses import Option, cheapest_choices, options
-from fstgec.results import Edit, Hypothesis, apply_edits
+from fstgec.results import Edit, Hypothesis, NBest, apply_edits
 from fstgec.text.rewrite import Rewriter
 from fstgec.text.sentences import Sentence
 
@@ -51,9 +51,9 @@ def hypotheses(
     rewriter: Rewriter,
     lists: Sequence[Listed],
     count: int,
-) -> list[Hypothesis]:
+) -> NBest:
     """Return the best corrections of a span, from the options of the sentences in it."""
-    found = []
+    found = NBest()
     for choice in cheapest_choices([each for _, each in lists], count):
         edits: list[Edit] = []
         features: Counter[str] = Counter()
@@ -62,7 +62,6 @@ def hypotheses(
             features.update(option.features)
         edits.sort(key=attrgetter("start", "end"))
         cost = sum((option.cost for option in choice), 0.0)
-        found.append(
-            Hypothesis(apply_edits(text, edits, start, end), (*edits,), cost, {**features})
-        )
+        corrected = apply_edits(text, edits, start, end)
+        found.append(Hypothesis(corrected, (*edits,), cost, {**features}, start))
     return found

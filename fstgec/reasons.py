@@ -7,6 +7,7 @@ _REASONS = {
     "capital": "the capital letter does not fit here",
     "comparison": "another degree of comparison fits here",
     "confusion": "these words are easily confused",
+    "custom": "your own rules prefer this",
     "determiner": "the article or determiner",
     "dialect": "the chosen dialect spells it this way",
     "inflection": "this word has an irregular form",

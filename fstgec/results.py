@@ -1,8 +1,9 @@
 """What a pipeline returns."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from fstgec.display import feature_table, inline_diff
 from fstgec.reasons import reason
 
 
@@ -33,6 +34,9 @@ class Correction:
     text: str
     edits: tuple[Edit, ...]
 
+    def _repr_html_(self) -> str:
+        return inline_diff(self)
+
 
 @dataclass(frozen=True, slots=True)
 class Hypothesis(Correction):
@@ -40,6 +44,18 @@ class Hypothesis(Correction):
 
     cost: float
     features: Mapping[str, float]
+    offset: int = field(default=0, repr=False, compare=False)
+    """Where in the input its sentence starts."""
+
+    def _repr_html_(self) -> str:
+        return inline_diff(self, self.offset)
+
+
+class NBest(list[Hypothesis]):
+    """Hypotheses, best first. A notebook shows them as a table with a column for each feature."""
+
+    def _repr_html_(self) -> str:
+        return feature_table(self)
 
 
 def apply_edits(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = None) -> str:

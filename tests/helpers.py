@@ -1,5 +1,6 @@
 """Strategies and small tools that several test files use."""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,14 +10,26 @@ import pytest
 import torch
 from hypothesis import strategies as st
 
+from fstgec import ModelError
 from fstgec.text.sentences import Sentence
 from fstgec.text.tokens import read_tokens
+from fstgec.train.ngram import find_tool
+
+
+def _has_kenlm_tools():
+    try:
+        return bool(find_tool("lmplz") and find_tool("build_binary"))
+    except ModelError:
+        return False
+
 
 ROOT = Path(__file__).parent.parent
 WORDS = """the a an dog dogs He he go goes to in of school apple is are was their there eated teh
 wrtiing alot do n't 's , . ? " ( ) - $ 12 café Okonjo every day""".split()
 HOSTILE = "<s> </s> <unk> <corr> <corr:spelling> <eps> <|endoftext|> <word> [x] \\ \\<eps>".split()
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+needs_dot = pytest.mark.skipif(not shutil.which("dot"), reason="no Graphviz")
+needs_lmplz = pytest.mark.skipif(not _has_kenlm_tools(), reason="KenLM's tools are not built")
 needs_avx2 = pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx2"), reason="no AVX2")
 
 

@@ -2,12 +2,11 @@ import gzip
 from pathlib import Path
 
 import pytest
-from helpers import run
+from helpers import needs_lmplz, run
 
-from fstgec import ModelError, build_pipeline
+from fstgec import build_pipeline
 from fstgec.candidates.lexicon import UNLISTED, Lexicon
 from fstgec.ngram import NgramModel
-from fstgec.train.ngram import find_tool
 
 SENTENCES = [
     f"The {subject} {verb} {thing}."
@@ -23,20 +22,13 @@ FAULTS = [
 ]
 
 
-def has_kenlm_tools():
-    try:
-        return bool(find_tool("lmplz") and find_tool("build_binary"))
-    except ModelError:
-        return False
-
-
 @pytest.fixture
 def corpus(tmp_path):
     (path := tmp_path / "text.txt").write_text("\n".join([*SENTENCES, "Heldout heldout."]))
     return path
 
 
-@pytest.mark.skipif(not has_kenlm_tools(), reason="scripts/build-kenlm.sh has not been run")
+@needs_lmplz
 @pytest.mark.parametrize("name", ["lm.arpa", "lm.kenlm"])
 def test_train_ngram(ngram, corpus, tmp_path, name):
     options = "--order", 3, "--min-count", 1, "--hold-out", 1

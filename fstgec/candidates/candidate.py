@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 OUTSIDE, SYSTEM = "smt", "system"
 """The kinds of edit that come from a lattice, and from the systems that are combined."""
+CUSTOM = "custom"
+"""The kind of an edit of the user's own E that has no marker to name another."""
 DIALECT = "dialect"
 """The kind that enforces a dialect. Its edits say nothing of how well a writer writes."""
 SLIPS = frozenset({"article", "inflection", "repeat"})

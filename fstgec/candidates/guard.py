@@ -18,7 +18,7 @@ TERM_USES = 3
 """An unknown word is a term once it has stood between this many different pairs of neighbours."""
 _LOCAL = SLIPS | {"spelling", "confusion", "split", "merge", DIALECT}
 """The kinds that do not depend on how a sentence is built."""
-_BARRED = 1000.0
+BARRED = 1000.0
 _INSIDE_FRAGMENTS = _LOCAL | {"agreement", "verb-form"}
 
 
@@ -96,7 +96,7 @@ class Guard:
             is_polite = allows(words, Span(*edit[:3])) and self._dialects.keeps(words, edit)
             return is_polite and _suits(sentence, edit, first)
 
-        return [each if is_allowed(each) else each._replace(cost=_BARRED) for each in edits]
+        return [each if is_allowed(each) else each._replace(cost=BARRED) for each in edits]
 
 
 def with_terms(sentence: Sentence, terms: frozenset[str]) -> Sentence:

@@ -16,7 +16,7 @@ from fstgec.errors import InputError
 from fstgec.files import decode, read_bytes
 
 if TYPE_CHECKING:
-    from fstgec.pipeline import Pipeline
+    from fstgec.corrector import Pipeline
     from fstgec.project import Project
     from fstgec.results import Correction
     from fstgec.text.documents import Document

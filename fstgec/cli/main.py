@@ -6,11 +6,12 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 from fstgec import __version__
-from fstgec.cli import evaluate, options, train
+from fstgec.cli import evaluate, options, train, train_recurrent  # noqa: F401
 from fstgec.cli.check import check
 from fstgec.cli.combine import combine
 from fstgec.cli.correct import correct
 from fstgec.cli.corrupt import corrupt
+from fstgec.cli.draw import draw
 from fstgec.cli.smt import smt, translate
 from fstgec.cli.tune import tune
 from fstgec.errors import FstgecError
@@ -26,6 +27,7 @@ app.command()(correct)
 app.command()(check)
 app.command()(combine)
 app.command()(corrupt)
+app.command()(draw)
 app.command()(translate)
 app.command()(tune)
 train.app.command()(smt)

@@ -12,8 +12,8 @@ from fstgec.errors import InputError
 from fstgec.files import decode, read_lines, split_lines
 
 if TYPE_CHECKING:
+    from fstgec.corrector import Pipeline
     from fstgec.outside import Lattices
-    from fstgec.pipeline import Pipeline
 
 Preset = Annotated[
     str | None, Option(help="neural (the default), ngram, supervised or supervised-fast.")

@@ -1,7 +1,7 @@
 """The loops for which torch has no fast CPU kernel, compiled by numba.
 
-The large ones have a twin that spreads them over threads. Forked workers use the plain one, as OpenMP's
-threads do not survive a fork.
+The large ones have a twin that spreads them over threads. Forked workers use the plain one, as
+OpenMP's threads do not survive a fork.
 """
 
 from __future__ import annotations

@@ -44,6 +44,11 @@ def load_scorer(
     It reads `prompt` before each sentence. A language model on the fast back end normalises over
     its first `vocabulary` pieces.
     """
+    if (Path(model) / "model.json").is_file():
+        with _loading(model, "RNNsearch", place):
+            from fstgec.recurrent.member import RnnScorer
+
+            return RnnScorer(Path(model), place.device)
     folder, adapter = _locate(model)
     with _loading(model, "a language model or an encoder-decoder", place) as (device, dtype):
         from fstgec.decode import llama, t5

@@ -10,7 +10,7 @@ import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 from transformers.utils import logging
 
-from fstgec.decode.scorer import ROOT, PrefixTree
+from fstgec.decode.scorer import PrefixTree, new_branches
 from fstgec.errors import ModelError
 
 _TOKENS_PER_CALL = 1024
@@ -65,17 +65,11 @@ class PlainScorer:
 
     @torch.inference_mode()
     def score(self, sources: Sequence[str], trees: Sequence[PrefixTree]) -> list[list[float]]:
-        branches = []
-        for source, tree in zip(sources, trees, strict=True):
-            tree.memo = tree.memo or []
-            children: dict[int, list[int]] = {}
-            for node in range(len(tree.memo), len(tree.pieces)):
-                children.setdefault(tree.parents[node], []).append(node)
-                tree.memo.append(0.0)
-            # The path to the last parent answers for all the parents on it.
-            while children:
-                path = [ROOT, *tree.path(max(children))]
-                branches.append((tree, path, [children.pop(node, []) for node in path], source))
+        branches = [
+            (tree, path, children, source)
+            for source, tree in zip(sources, trees, strict=True)
+            for path, children in new_branches(tree)
+        ]
         branches.sort(key=lambda branch: len(branch[1]))
         while branches:
             size = max(1, _TOKENS_PER_CALL // (len(self._prompt) + len(branches[-1][1])))

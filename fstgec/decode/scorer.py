@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
 ROOT = -1
@@ -39,6 +39,22 @@ class PrefixTree:
             nodes.append(node)
             node = self.parents[node]
         return nodes[::-1]
+
+
+def new_branches(tree: PrefixTree) -> Iterator[tuple[list[int], list[list[int]]]]:
+    """Yield paths from the root, with the new children of each node on them. They cover all.
+
+    The tree's memo becomes its list of scores, with room for those of the new nodes.
+    """
+    tree.memo = tree.memo or []
+    children: dict[int, list[int]] = {}
+    for node in range(len(tree.memo), len(tree.pieces)):
+        children.setdefault(tree.parents[node], []).append(node)
+        tree.memo.append(0.0)
+    # The path to the last parent answers for all the parents on it.
+    while children:
+        path = [ROOT, *tree.path(max(children))]
+        yield path, [children.pop(node, []) for node in path]
 
 
 class Scorer(Protocol):

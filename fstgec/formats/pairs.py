@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from fstgec.errors import InputError
 from fstgec.files import read_lines, read_parallel
+from fstgec.formats.aesw import read_aesw
 from fstgec.formats.m2 import read_m2
 from fstgec.text.tokens import read_tokens, split_words
 
@@ -25,7 +26,7 @@ class Pair(NamedTuple):
 
 
 def read_pairs(paths: Sequence[Path], tokenized: bool = False) -> list[Pair]:
-    """Read M2 files, NAME.src with NAME.tgt beside it, and files of `faulty<TAB>correct` lines."""
+    """Read M2, AESW's XML, NAME.src with NAME.tgt beside it, and lines of `faulty<TAB>correct`."""
     pairs = [pair for path in paths for pair in _read(path, tokenized) if pair.source.strip()]
     if not pairs:
         raise InputError(f"no sentence pairs in {', '.join(map(str, paths))}")
@@ -36,6 +37,8 @@ def _read(path: Path, tokenized: bool) -> list[Pair]:
     if ".m2" in path.suffixes:
         blocks = read_m2(path)
         return [Pair(" ".join(each.source), " ".join(each.corrected()), True) for each in blocks]
+    if ".xml" in path.suffixes:
+        return [Pair(old, new, False) for old, new in read_aesw(path)]
     if ".src" in path.suffixes:
         other = path.with_name(".tgt".join(path.name.rsplit(".src", 1)))
         return [
@@ -49,6 +52,6 @@ def _read(path: Path, tokenized: bool) -> list[Pair]:
         elif line.strip():
             raise InputError(
                 f"{path}: line {number}: expected `faulty<TAB>correct`; "
-                "other training files are named NAME.m2, or NAME.src with NAME.tgt beside it"
+                "other training files are named NAME.m2, NAME.xml, or NAME.src with NAME.tgt beside it"
             )
     return pairs

@@ -1,11 +1,11 @@
 """The composition I ∘ E ∘ P ∘ L, and T for each member of the ensemble."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from pynini import Arc, Fst, compose
 
 from fstgec.candidates.candidate import Candidate
+from fstgec.fst.custom import constraint_acceptor
 from fstgec.fst.graph import Graph
 from fstgec.fst.machines import (
     add_path,
@@ -16,22 +16,11 @@ from fstgec.fst.machines import (
     ngram_acceptor,
     penalty_transducer,
 )
+from fstgec.fst.stages import Cascade
 from fstgec.fst.subwords import Subwords, runs_of, subword_transducer
 from fstgec.fst.symbols import EPSILON, Symbols, read_arcs, read_finals
 from fstgec.ngram import NgramModel
 from fstgec.text.spacing import plain
-
-
-@dataclass(frozen=True)
-class Cascade:
-    """The transducers of one sentence, with symbol tables. `lattice` is I ∘ E ∘ P ∘ L."""
-
-    I: Fst  # noqa: E741
-    E: Fst
-    P: Fst
-    L: Fst
-    T: Fst
-    lattice: Fst
 
 
 class SearchSpace:
@@ -49,6 +38,7 @@ class SearchSpace:
         ngram: NgramModel,
         ngram_weight: float,
         members: Sequence[Subwords],
+        constraint: Fst | None = None,
     ) -> None:
         self.words, self.candidates, self._members = words, candidates, members
         self.symbols = symbols = Symbols()
@@ -58,13 +48,16 @@ class SearchSpace:
         edited = compose(compose(self.source, self.edit), self.penalty).topsort()
         arcs = read_arcs(edited)
         self.ngram = ngram_acceptor(arcs, ngram, ngram_weight, symbols)
+        if constraint is not None:
+            accepted = constraint_acceptor(constraint, edited, (*words,), symbols)
+            self.ngram = compose(self.ngram, accepted).arcsort("ilabel")
         self.lattice = compose(edited, self.ngram).topsort()
         self.endings = [member.ending for member in members]
         runs = runs_of(arcs, read_finals(edited), symbols) if members else []
         self.subwords = [subword_transducer(runs, member, symbols) for member in members]
 
-    def cascade(self) -> Cascade:
-        """Return labelled copies of the parts."""
+    def cascade(self, chosen: Sequence[str] = ()) -> Cascade:
+        """Return labelled copies of the parts, with the words of the decoder's path."""
         words = pieces = self.symbols.table()
         if self._members:
             subwords = self.subwords[0]
@@ -73,14 +66,13 @@ class SearchSpace:
         else:
             subwords = copier(self.symbols)
         parts = self.source, self.edit, self.penalty, self.ngram, subwords, self.lattice
-        return Cascade(
-            *(
-                part.copy()
-                .set_input_symbols(words)
-                .set_output_symbols(pieces if part is subwords else words)
-                for part in parts
-            )
+        i, e, p, ngram, t, lattice = (
+            part.copy()
+            .set_input_symbols(words)
+            .set_output_symbols(pieces if part is subwords else words)
+            for part in parts
         )
+        return Cascade(i, e, p, ngram, t, lattice, (*map(plain, chosen),))
 
 
 def word_lattice(spaces: Sequence[SearchSpace]) -> Fst:

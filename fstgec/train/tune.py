@@ -16,6 +16,7 @@ from scipy import optimize, sparse, special
 
 from fstgec.candidates.candidate import Candidate
 from fstgec.config import Table
+from fstgec.corrector import Pipeline
 from fstgec.decode.lattice import Lattice
 from fstgec.decode.paths import Path, best_path, best_paths
 from fstgec.engine import Searched, Surcharge
@@ -23,7 +24,6 @@ from fstgec.errors import InputError
 from fstgec.files import join_lines
 from fstgec.hypotheses import edit_lead
 from fstgec.outside import Outside, Systems
-from fstgec.pipeline import Pipeline
 from fstgec.progress import progress
 from fstgec.results import apply_edits
 from fstgec.surcharge import with_surcharges

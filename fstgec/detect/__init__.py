@@ -1,0 +1,1 @@
+"""Ways to tell whether a sentence needs an edit, beside the pipeline's own."""

@@ -1,0 +1,1 @@
+"""Small recurrent models, trained from nothing. Like `decode`, this needs no pynini."""
