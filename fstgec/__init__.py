@@ -7,19 +7,21 @@ if TYPE_CHECKING:
     from fstgec.corrector import Pipeline
     from fstgec.decode.scorer import PrefixTree, Scorer
     from fstgec.decode.search import Member
+    from fstgec.detect.methods import build_detector
     from fstgec.errors import ConfigError, FstgecError, InputError, ModelError
     from fstgec.explain import Explanation
     from fstgec.formats.lattices import read_lattices, write_lattices
     from fstgec.fst.drawing import Drawing, draw
     from fstgec.fst.stages import Cascade
     from fstgec.pipeline import build_pipeline
-    from fstgec.results import Correction, Edit, Hypothesis, apply_edits
+    from fstgec.results import Correction, Detection, Edit, Hypothesis, apply_edits
 
 __version__ = "0.3.0"
 __all__ = [
     "Cascade",
     "ConfigError",
     "Correction",
+    "Detection",
     "Drawing",
     "Edit",
     "Explanation",
@@ -32,6 +34,7 @@ __all__ = [
     "PrefixTree",
     "Scorer",
     "apply_edits",
+    "build_detector",
     "build_pipeline",
     "draw",
     "read_lattices",
@@ -43,13 +46,14 @@ _MODULES = {
     "corrector": "Pipeline",
     "decode.scorer": "PrefixTree Scorer",
     "decode.search": "Member",
+    "detect.methods": "build_detector",
     "errors": "ConfigError FstgecError InputError ModelError",
     "explain": "Explanation",
     "formats.lattices": "read_lattices write_lattices",
     "fst.drawing": "Drawing draw",
     "fst.stages": "Cascade",
     "pipeline": "build_pipeline",
-    "results": "Correction Edit Hypothesis apply_edits",
+    "results": "Correction Detection Edit Hypothesis apply_edits",
 }
 
 

@@ -22,7 +22,12 @@ PRESETS, MODELS = (Path(__file__).absolute().parent / name for name in ("presets
 
 SHIPPED = "shipped:"
 """A path that starts with this is in the package's folder of models, wherever that is installed."""
-_PATHS = {"": ["lexicon"], "ngram": ["model", "classes"], "tagger": ["model"], "lattice": ["smt"]}
+_PATHS = {
+    "": ["lexicon"],
+    "ngram": ["model", "classes"],
+    "tagger": ["model"],
+    "lattice": ["smt", "rnnsearch"],
+}
 
 type Table = dict[str, Any]
 
@@ -53,6 +58,8 @@ class LatticeSettings:
     smt: str
     density: float
     missing: float
+    rnnsearch: str = ""
+    unknown: Literal["auto", "copy", "table", "speller"] = "auto"
 
 
 @dataclass(frozen=True)
@@ -83,11 +90,18 @@ class ConfidenceSettings:
 
 
 @dataclass(frozen=True)
+class DetectionSettings:
+    token: dict[str, float]
+    sentence: dict[str, float]
+
+
+@dataclass(frozen=True)
 class Config:
     """Every setting of a pipeline."""
 
     lexicon: Path
     grammars: tuple[Path, ...]
+    propose: bool
     words: tuple[str, ...]
     dictionaries: tuple[Path, ...]
     dialect: Literal["any", "us", "gb"]
@@ -102,6 +116,7 @@ class Config:
     document: DocumentSettings
     caution: DocumentSettings
     confidence: ConfidenceSettings
+    detection: DetectionSettings
     penalties: dict[str, float]
     features: dict[str, float]
 
@@ -139,6 +154,8 @@ def config_of(overrides: Table, name: object) -> Config:
             f"{kind}-{end}" for kind in kinds for end in ("insertion", "deletion", "frequency")
         }
         _check_keys(loaded.features, {*table["features"], *edits, *loaded.systems}, "features.")
+        for part, known in table["detection"].items():
+            _check_keys(getattr(loaded.detection, part), known, f"detection.{part}.")
     except ConfigError as error:
         raise ConfigError(f"{name}: {error}") from None
     return loaded
@@ -296,7 +313,9 @@ def _convert(wanted: Any, value: Any, key: str) -> Any:
         need(type(value) in (int, float), "a number")
         may_be_infinite = key.startswith("penalties.") or key in ("search.screen", "search.margin")
         need(abs(value) < 1e9 or (may_be_infinite and value == math.inf), "a finite number")
-        is_signed = key.startswith(("penalties.", "features.")) or key == "confidence.offset"
+        is_signed = (
+            key.startswith(("penalties.", "features.", "detection.")) or key == "confidence.offset"
+        )
         need(is_signed or value >= 0, "zero or more")
         need(key != "min_confidence" or value <= 1, "from 0 to 1")
         return float(value)

@@ -18,11 +18,11 @@ from fstgec.fst.stages import Cascade
 from fstgec.hypotheses import changes, wordings
 from fstgec.nbest import Listed, check_count, hypotheses, sentence_lists
 from fstgec.outside import Given, Outside, Systems, as_lattices, guided_sentences
-from fstgec.results import Correction, Edit, NBest, apply_edits
+from fstgec.results import Correction, Detection, Edit, NBest, apply_edits
 from fstgec.surcharge import with_surcharges
-from fstgec.text.documents import Document, check_format
+from fstgec.text.documents import Document, by_line, check_format
 from fstgec.text.rewrite import Rewriter
-from fstgec.text.sentences import Sentence, line_spans
+from fstgec.text.sentences import Sentence
 
 
 class Pipeline:
@@ -46,7 +46,7 @@ class Pipeline:
         """Also return the word lattice of each sentence; with `tokenized`, of each line."""
         document, stream = self._searched(text, format, tokenized, as_lattices(lattice))
         searched = list(stream)
-        groups = _by_line(document, ((pair[0].sentence, pair) for pair in searched))
+        groups = by_line(document, ((pair[0].sentence, pair) for pair in searched))
         lattices = [
             word_lattice([self.engine.space(*pair) for _, pair in parts]) for _, _, parts in groups
         ]
@@ -106,8 +106,15 @@ class Pipeline:
         """Yield an n-best list for each sentence; with `tokenized`, for each line."""
         document, lists = self._lists(text, count, format, tokenized, lattice)
         rewriter = Rewriter(text, document.tokenized)
-        for start, end, parts in _by_line(document, lists):
+        for start, end, parts in by_line(document, lists):
             yield hypotheses(text, start, end, rewriter, parts, count)
+
+    def detect(self, text: str, *, format: str = "txt", tokenized: bool = False) -> list[Detection]:
+        """Return how likely each sentence, and each token of it, is to need an edit."""
+        from fstgec.doubt import detect
+
+        document, found = self._searched(text, format, tokenized, None, not self.engine.tagged)
+        return detect(self.engine, self.config.detection, document, found)
 
     def cascade(self, text: str, *, tokenized: bool = False, lattice: Given = None) -> Cascade:
         """Return the transducers that `correct` decodes for a text of one sentence."""
@@ -186,19 +193,3 @@ class Pipeline:
         check_count(count)
         document, found = self._searched(text, format, tokenized, as_lattices(lattice), True)
         return document, sentence_lists(self.engine, found, count, self.config.confidence)
-
-
-def _by_line[T](
-    document: Document, items: Iterable[tuple[Sentence, T]]
-) -> Iterator[tuple[int, int, list[tuple[Sentence, T]]]]:
-    """Yield each sentence with its span; if tokenised, each line with the sentences in it."""
-    if not document.tokenized:
-        yield from ((item[0].tokens[0].start, item[0].tokens[-1].end, [item]) for item in items)
-        return
-    waiting = next(items := iter(items), None)
-    for start, end in line_spans(document.text):
-        parts = []
-        while waiting and waiting[0].tokens[0].start < end:
-            parts.append(waiting)
-            waiting = next(items, None)
-        yield start, end, parts

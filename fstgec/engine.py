@@ -29,6 +29,10 @@ from fstgec.workers import ordered_map
 _ONLY_THE_SOURCE = Lattice([[Arc(1, 0.0)], []])
 
 
+type Translate = Callable[[Sequence[Sequence[str]]], Iterable[Fst]]
+"""Makes the I of each sentence's words."""
+
+
 class Surcharge(NamedTuple):
     """What a document adds to each edit's cost: `flat`, and `cautious` times the edit's caution."""
 
@@ -43,6 +47,7 @@ class Searched(NamedTuple):
     graph: Graph
     candidates: Sequence[Candidate]
     lattice: Lattice = _ONLY_THE_SOURCE
+    doubts: Sequence[float] = ()
 
     def surcharges(self, nats: Surcharge) -> list[float]:
         """Return each candidate's part of a surcharge. Edits that the user brought pay none."""
@@ -77,7 +82,7 @@ class Engine:
     outside: LatticeSettings
     load: Load
     tagged: TaggedScreen | None = None
-    translate: Callable[[Sequence[str]], Fst] | None = None
+    translate: Translate | None = None
     proposes: bool = True
     own_edits: Sequence[OwnEdits] = ()
     constraint: Constraint | None = None
@@ -102,7 +107,7 @@ class Engine:
     def propose(self, sentences: Sequence[Sentence]) -> list[Searched]:
         """Return sentences with their graphs and candidates, not yet scored."""
         sentences = [s if isinstance(s, Guided) else self.guard.fenced(s) for s in sentences]
-        graphs = [*map(self._graph, sentences)]
+        graphs = [*self._graphs(sentences)]
         asked = []
         for sentence, graph in zip(sentences, graphs, strict=True):
             if graph.is_open:
@@ -111,25 +116,28 @@ class Engine:
                 best = apply_candidates(sentence.words, (graph.edits[n] for n in graph.best))
                 asked.append(((*best,), sentence.opens))
         proposer = self.tagged or self.screen
-        answers = iter(proposer.candidates(asked, self.margin)) if self.proposes else repeat([])
+        answers = (
+            iter(proposer.candidates(asked, self.margin)) if self.proposes else repeat(([], ()))
+        )
         found = []
         for sentence, graph in zip(sentences, graphs, strict=True):
-            own = self.guard.allowed(sentence, next(answers)) if graph.is_open else []
+            own, doubts = next(answers) if graph.is_open else ([], ())
+            own = self.guard.allowed(sentence, own) if graph.is_open else []
             if graph.is_open and graph.edits:
-                further, prices = next(answers) if graph.best else [], self.screen.prices
+                further, prices = next(answers)[0] if graph.best else [], self.screen.prices
                 own = on_top(sentence.words, own, graph.edits, graph.best, further, prices)
             candidates = [*graph.edits, *own]
             if graph.edits and not isinstance(sentence, Guided):
                 candidates = self.guard.barred(sentence, candidates, self.screen.proposer.allows)
                 graph = replace(graph, edits=candidates[: len(graph.edits)])
-            found.append(self._customised(Searched(sentence, graph, candidates)))
+            found.append(self._customised(Searched(sentence, graph, candidates, doubts=doubts)))
         return found
 
     def _customised(self, searched: Searched) -> Searched:
         """Add the user's own candidates, and rule out those that the user's function refuses."""
         if not self.own_edits and not callable(self.constraint):
             return searched
-        sentence, graph, candidates, _ = searched
+        sentence, graph, candidates = searched[:3]
         added = [each for edits in self.own_edits for each in edits.candidates(sentence)]
         others = [*candidates[len(graph.edits) :], *(added if graph.is_open else ())]
         others = sorted({(*each[:3], each.base): each for each in others}.values())
@@ -139,14 +147,18 @@ class Engine:
                 e if allows(sentence.words, e) else e._replace(cost=BARRED) for e in graph.edits
             ]
             graph = replace(graph, edits=edits)
-        return Searched(sentence, graph, [*graph.edits, *others])
+        return searched._replace(graph=graph, candidates=[*graph.edits, *others])
 
-    def _graph(self, sentence: Sentence) -> Graph:
-        if isinstance(sentence, Guided):
-            return sentence.graph
-        if self.translate:
-            return self.lattice_graph(self.translate(sentence.words), sentence.words)
-        return Graph.chain(len(sentence.tokens))
+    def _graphs(self, sentences: Sequence[Sentence]) -> Iterator[Graph]:
+        own = [each.words for each in sentences if not isinstance(each, Guided)]
+        lattices = iter(self.translate(own) if self.translate else ())
+        for sentence in sentences:
+            if isinstance(sentence, Guided):
+                yield sentence.graph
+            elif self.translate:
+                yield self.lattice_graph(next(lattices), sentence.words)
+            else:
+                yield Graph.chain(len(sentence.tokens))
 
     def space(self, searched: Searched, surcharge: Surcharge = Surcharge()) -> SearchSpace:  # noqa: B008
         screen, graph, candidates = self.screen, searched.graph, searched.candidates

@@ -106,8 +106,8 @@ class Reading:
             costs.append(cost)
         priced = [*zip(names, costs, strict=True)]
         self._ahead = [priced[at : at + self.REACH] for at in range(len(names))]
-        own = (cost + extra for cost, (_, extra) in zip(costs, entries, strict=True))
-        self._before = [0.0, *accumulate(own)]
+        self.costs = [cost + extra for cost, (_, extra) in zip(costs, entries, strict=True)]
+        self._before = [0.0, *accumulate(self.costs)]
 
     def change(
         self, start: int, end: int, words: Sequence[str], limit: float = math.inf

@@ -1,6 +1,7 @@
 """The one place that wires a corrector's parts together."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -14,13 +15,22 @@ from fstgec.candidates.screen import Screen
 from fstgec.candidates.sets import read_rules, read_word_list
 from fstgec.candidates.spelling import Speller
 from fstgec.candidates.tagged import TaggedScreen
-from fstgec.config import Config, ScorerSettings, Table, adjusted, config_from, load_config
+from fstgec.config import (
+    Config,
+    LatticeSettings,
+    ScorerSettings,
+    Table,
+    adjusted,
+    config_from,
+    load_config,
+)
 from fstgec.corrector import Pipeline
 from fstgec.decode.load import Place, load_scorer, load_tagger
 from fstgec.decode.scorer import WHOLE
 from fstgec.decode.search import Limits, Member
-from fstgec.engine import Engine, Load
+from fstgec.engine import Engine, Load, Translate
 from fstgec.fst.custom import Constraint, Edits, OwnEdits, check_constraint
+from fstgec.fst.lists import list_lattice
 from fstgec.fst.subwords import Subwords
 from fstgec.ngram import ClassModel, NgramModel
 from fstgec.workers import default_count
@@ -75,16 +85,13 @@ def build_pipeline(
         members = [_member(each, place, search.exact) for each in config.scorers]
     weights = config.ngram.weight, sum(member.weight for member in members)
     screen = Screen(proposer, prices, lexicon, words, classes, *weights)
-    tagged = translate = None
-    if config.tagger.model and edits is None:
+    tagged, proposes = None, config.propose and edits is None
+    if config.tagger.model and proposes:
         tagger, kinds = load_tagger(config.tagger.model, place), Kinds(lexicon, prices, rules)
         tagged = TaggedScreen(screen, tagger, kinds, config.tagger.threshold)
-    if config.lattice.smt:
-        from fstgec.smt.decoder import Decoder
-
-        translate = Decoder(Path(config.lattice.smt), lexicon, words, classes).lattice
-    on_gpu = bool(tagged or (members and not are_users)) and not place.is_cpu()
-    workers = 1 if on_gpu and tagged else threads or default_count()
+    composes_with_torch = bool(tagged or config.lattice.rnnsearch)
+    on_gpu = bool(composes_with_torch or (members and not are_users)) and not place.is_cpu()
+    workers = 1 if on_gpu and composes_with_torch else threads or default_count()
     load = Load(search.batch * (_GPU_BATCHES if on_gpu else 1), workers, not (on_gpu or are_users))
     limits = Limits(search.beam, search.margin, search.window, search.exact)
     subwords = [Subwords(member.scorer) for member in members]
@@ -98,12 +105,32 @@ def build_pipeline(
         config.lattice,
         load,
         tagged,
-        translate,
-        edits is None,
+        _translator(config.lattice, screen, classes, place),
+        proposes,
         [OwnEdits(each, screen) for each in (edits, more_edits) if each is not None],
         constraint,
     )
     return Pipeline(config, engine)
+
+
+def _translator(
+    settings: LatticeSettings, screen: Screen, classes: ClassModel, place: Place
+) -> Translate | None:
+    if settings.rnnsearch:
+        place.prepare()
+        from fstgec.recurrent.rnnsearch import RnnCorrector
+
+        model = RnnCorrector(
+            Path(settings.rnnsearch), screen.lexicon, settings.unknown, place.device
+        )
+        return lambda sentences: map(list_lattice, model.nbest(sentences))
+    if settings.smt:
+        from fstgec.smt.decoder import Decoder
+
+        return partial(
+            map, Decoder(Path(settings.smt), screen.lexicon, screen.words, classes).lattice
+        )
+    return None
 
 
 def _member(settings: ScorerSettings, place: Place, exact: bool) -> Member:

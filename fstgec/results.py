@@ -58,6 +58,20 @@ class NBest(list[Hypothesis]):
         return feature_table(self)
 
 
+@dataclass(frozen=True, slots=True)
+class Detection:
+    """The probability that `text[start:end]` needs an edit, and the verdict at the tuned threshold.
+
+    A sentence has one for each of its `tokens`, if the method labels those.
+    """
+
+    start: int
+    end: int
+    probability: float
+    flagged: bool
+    tokens: tuple["Detection", ...] = ()
+
+
 def apply_edits(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = None) -> str:
     """Return `text[start:end]` with edits made. They must be in order and not overlap."""
     parts: list[str] = []

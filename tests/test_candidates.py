@@ -78,7 +78,7 @@ def test_common_slips_are_nearer_than_others():
 
 def test_grammar_candidates_build_on_the_respelt_word(ngram):
     asked = tuple(split_words("I have two sisstter.")), True
-    (found,) = ngram.engine.screen.candidates([asked], math.inf)
+    ((found, _),) = ngram.engine.screen.candidates([asked], math.inf)
     assert {("sister",), ("sisters",)} <= {candidate.words for candidate in found}
 
 

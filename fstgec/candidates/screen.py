@@ -28,6 +28,8 @@ _DOUBLED = -1.25
 
 type Asked = tuple[tuple[str, ...], bool]
 """A sentence's words, and whether it is a whole sentence."""
+type Proposal = tuple[list[Candidate], Sequence[float]]
+"""A sentence's candidates, and if a tagger made them its doubt of each word."""
 type Rated = tuple[float, Candidate]
 
 
@@ -43,9 +45,9 @@ class Screen:
     ngram_weight: float
     neural_weight: float
 
-    def candidates(self, asked: Sequence[Asked], margin: float) -> list[list[Candidate]]:
+    def candidates(self, asked: Sequence[Asked], margin: float) -> list[Proposal]:
         """Return each sentence's candidates, in order. No two make the same change."""
-        return [self._screened(words, opens, margin) for words, opens in asked]
+        return [(self._screened(words, opens, margin), ()) for words, opens in asked]
 
     def priced(
         self,

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from fstgec.candidates.candidate import EVIDENT, SLIPS, Candidate, Features, Offer
+from fstgec.candidates.candidate import EVIDENT, SLIPS, Features, Offer
 from fstgec.candidates.case import first_word, is_plain, uncapitalised
 from fstgec.candidates.kinds import Kinds
 from fstgec.candidates.lexicon import COMMON
-from fstgec.candidates.screen import Asked, Screen
+from fstgec.candidates.screen import Asked, Proposal, Screen
 from fstgec.candidates.tags import SPELL, WORD, expand
 from fstgec.ngram import Reading
 from fstgec.text.diff import Span, likeness
@@ -26,7 +26,9 @@ type Guess = tuple[int, int, str, float, float]
 
 
 class Tagger(Protocol):
-    def tag(self, sentences: Sequence[Sequence[str]], threshold: float) -> list[list[Guess]]: ...
+    def tag(
+        self, sentences: Sequence[Sequence[str]], threshold: float
+    ) -> list[tuple[list[Guess], list[float]]]: ...
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,11 @@ class TaggedScreen:
     def widened(self, nats: float) -> TaggedScreen:
         return replace(self, threshold=self.threshold * math.exp(-nats / 2))
 
-    def candidates(self, asked: Sequence[Asked], margin: float) -> list[list[Candidate]]:
+    def candidates(self, asked: Sequence[Asked], margin: float) -> list[Proposal]:
         """Return each sentence's candidates, in order. `margin` applies to rival spellings."""
         tagged = self.tagger.tag([[*map(plain, words)] for words, _ in asked], self.threshold)
-        found = []
-        for (words, opens), guesses in zip(asked, tagged, strict=True):
+        found: list[Proposal] = []
+        for (words, opens), (guesses, doubts) in zip(asked, tagged, strict=True):
             spellings = dict(self._spellings(words, opens, guesses))
             edits = [
                 (at, offer)
@@ -53,7 +55,8 @@ class TaggedScreen:
                 if at not in spellings or offer.length != 1 or self._respells(words[at], offer)
             ]
             is_clean = not edits and not spellings
-            found.append([] if is_clean else self.screen.priced(words, edits, spellings, margin))
+            own = [] if is_clean else self.screen.priced(words, edits, spellings, margin)
+            found.append((own, doubts))
         return found
 
     def _edits(

@@ -48,19 +48,11 @@ class Inputs:
                 yield path
 
     def _texts(self) -> Iterator[tuple[Path, str, str]]:
-        from fstgec.project import format_of
-
         for path in self._files():
             try:
-                text = decode(sys.stdin.buffer.read() if path == STDIN else read_bytes(path), path)
+                yield path, *read_document(path, self.format, self.tokenized)
             except InputError as error:
                 self.fail(error)
-                continue
-            try:
-                is_plain = self.tokenized or path == STDIN
-                yield path, text, self.format or ("txt" if is_plain else format_of(path, text))
-            except InputError as error:
-                self.fail(f"{path}: {error}")
 
     def groups(self) -> Iterator[tuple[Pipeline, Iterator[tuple[Path, Document]]]]:
         """Yield each run of files that share their settings, with the pipeline for them."""
@@ -94,6 +86,17 @@ class Inputs:
         for pipeline, files in self.groups():
             for document, correction in pipeline.correct_documents(noted(files)):
                 yield paths.popleft(), document, correction
+
+
+def read_document(path: Path, format: str | None, tokenized: bool) -> tuple[str, str]:
+    """Return a file's text, and its format if that is not given."""
+    from fstgec.project import format_of
+
+    text = decode(sys.stdin.buffer.read() if path == STDIN else read_bytes(path), path)
+    try:
+        return text, format or ("txt" if tokenized or path == STDIN else format_of(path, text))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
 
 
 def choices(dictionary: Path | None, disable: list[str] | None, **others: Any) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 from fstgec import __version__
-from fstgec.cli import evaluate, options, train, train_recurrent  # noqa: F401
+from fstgec.cli import detect, evaluate, options, train, train_recurrent  # noqa: F401
 from fstgec.cli.check import check
 from fstgec.cli.combine import combine
 from fstgec.cli.correct import correct
@@ -27,10 +27,13 @@ app.command()(correct)
 app.command()(check)
 app.command()(combine)
 app.command()(corrupt)
+app.command()(detect.detect)
+app.command()(detect.parse)
 app.command()(draw)
 app.command()(translate)
 app.command()(tune)
-train.app.command()(smt)
+for command in smt, detect.parser, detect.lattice:
+    train.app.command()(command)
 app.add_typer(evaluate.app, name="evaluate")
 app.add_typer(train.app, name="train")
 

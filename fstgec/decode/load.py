@@ -27,6 +27,14 @@ class Place(NamedTuple):
     precision: str = "auto"
     threads: int | None = None
 
+    def prepare(self) -> None:
+        """Load torch, with its threads set."""
+        set_thread_defaults()
+        import torch
+
+        if self.threads:
+            torch.set_num_threads(self.threads)
+
     def is_cpu(self) -> bool:
         from fstgec.decode.devices import choose_device
 
@@ -95,13 +103,9 @@ def set_thread_defaults() -> None:
 
 @contextmanager
 def _loading(model: str, what: str, place: Place) -> Iterator[tuple[torch.device, torch.dtype]]:
-    set_thread_defaults()
-    import torch
-
+    place.prepare()
     from fstgec.decode.devices import choose_device, choose_dtype
 
-    if place.threads:
-        torch.set_num_threads(place.threads)
     device = choose_device(place.device)
     try:
         yield device, choose_dtype(place.precision, device)

@@ -353,7 +353,8 @@ class _Search:
                     if target in alive
                 ]
                 for state in nodes
-            ]
+            ],
+            [self.lattice.positions[state.node] for state in nodes],
         )
 
 

@@ -58,14 +58,16 @@ class Tagger:
     @torch.inference_mode()
     def tag(
         self, sentences: Sequence[Sequence[str]], threshold: float
-    ) -> list[list[tuple[int, int, str, float, float]]]:
-        """Return each sentence's tags that are at least this likely.
+    ) -> list[tuple[list[tuple[int, int, str, float, float]], list[float]]]:
+        """Return each sentence's tags that are at least this likely, and its words' doubts.
 
-        Each is a position, a slot (0 the word, 1 the gap before it), the tag, its probability,
+        A doubt is the probability of an edit of a word or of the gap before it.
+        A tag is a position, a slot (0 the word, 1 the gap before it), the tag, its probability,
         and the probability of any edit in that slot.
         """
         encoded = [*map(self._words, sentences)]
         found: list[list[tuple[int, int, str, float, float]]] = [[] for _ in sentences]
+        wrong = [[0.0] * len(words) for words in sentences]
         for numbers in passes([pieces for pieces, _ in encoded], self._device):
             packed = Packed([encoded[number][0] for number in numbers], self._device, self._dtype)
             owners, rows = [], []
@@ -73,7 +75,11 @@ class Tagger:
                 owners += [(number, at) for at in range(len(encoded[number][1]))]
                 rows += [start + place for place in encoded[number][1]]
             hidden = self._encode(packed)[torch.tensor(rows, device=self._device)]
-            for slot, doubts in enumerate(self._head.detect(hidden).sigmoid().T):
+            slots = self._head.detect(hidden).sigmoid()
+            for (number, at), right in zip(owners, (1 - slots).prod(1).tolist(), strict=True):
+                if at < len(wrong[number]):
+                    wrong[number][at] = 1 - right
+            for slot, doubts in enumerate(slots.T):
                 (doubted,) = (doubts >= threshold).nonzero(as_tuple=True)
                 shares, tags = self._head.choose(hidden[doubted], slot).topk(_TAGS_PER_SLOT)
                 columns = doubted, doubts[doubted], shares.exp(), tags
@@ -86,7 +92,7 @@ class Tagger:
                         for share, label in zip(best, labels, strict=True)
                         if doubt * share >= threshold and (slot or at < len(sentences[number]))
                     ]
-        return found
+        return [*zip(found, wrong, strict=True)]
 
     def _encode(self, packed: Packed) -> Tensor:
         stream = self._embedding[packed.pieces] + self._positions[packed.positions]

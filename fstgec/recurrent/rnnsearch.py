@@ -9,8 +9,8 @@ from fstgec.candidates.lexicon import COMMON, Lexicon
 from fstgec.errors import ConfigError
 from fstgec.recurrent.beam import Output, beam_search
 from fstgec.recurrent.network import EncoderDecoder, Shape
-from fstgec.recurrent.store import reading, with_weights
 from fstgec.recurrent.vocabulary import RESERVED, UNK, Vocabulary, Words, like_lengths
+from fstgec.store import reading, with_weights
 from fstgec.text.spacing import plain
 from fstgec.text.tokens import MAX_WORD
 

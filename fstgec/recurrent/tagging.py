@@ -45,7 +45,10 @@ def tagged(source: Words, target: Words, vocabulary: Vocabulary) -> list[int]:
 
 @dataclass(frozen=True)
 class TagWriter:
-    """`bias` is added to the four tags before the softmax, as the model writes too few."""
+    """`bias` is added to the score of each tag, as the model writes too few.
+
+    Adding it before the softmax would make copying dear, and fill the beam with what lags behind.
+    """
 
     model: EncoderDecoder
     vocabulary: Vocabulary
@@ -58,16 +61,13 @@ class TagWriter:
         for batch in like_lengths(sentences):
             sources = self.vocabulary.sources([sentences[at] for at in batch], self.device)
             memory, copy = model.encode(sources), sources.ids[:, 1:]
-            scores = self._biased(model.forced(memory, copy[:, :-1]).log())
+            scores = model.forced(memory, copy[:, :-1]).log()
             own = scores.gather(2, memory.slots[:, 1:, None])[..., 0].where(copy != PAD, 0).sum(1)
             outputs = beam_search(model, sources, _BEAM, self._rule)
             for at, kept, hypotheses in zip(batch, own.tolist(), outputs, strict=True):
                 edited = (each.score for each in hypotheses if {DEL, INS} & {*each.words})
-                kept = min(max(kept, -_FURTHEST), -1e-6)
-                found[at] = (
-                    max(next(edited, -math.inf) - kept, -_FURTHEST),
-                    math.log(math.expm1(-kept)),
-                )
+                lead, doubt = next(edited, -math.inf) - kept, min(max(-kept, 1e-6), _FURTHEST)
+                found[at] = min(max(lead, -_FURTHEST), _FURTHEST), math.log(math.expm1(doubt))
         return found
 
     def write(self, words: Words) -> list[str]:
@@ -81,10 +81,6 @@ class TagWriter:
     def device(self) -> torch.device:
         return self.model.embedding.weight.device
 
-    def _biased(self, scores: Tensor) -> Tensor:
-        scores[..., DEL : INS_END + 1] += self.bias
-        return scores.log_softmax(-1)
-
     def _rule(self, scores: Tensor, words: Tensor, memory: Memory) -> Tensor:
         """Allow only outputs that spell the source outside `<ins>`, with tags that pair up."""
         words = functional.pad(words, (1, 0), value=DEL_END)
@@ -92,7 +88,7 @@ class TagWriter:
         deleting = (words == DEL).sum(1) >= (words == DEL_END).sum(1)
         is_word = (words >= len(RESERVED)) | (words == UNK)
         copied = (is_word & ~inserting).sum(1, keepdim=True)
-        following, last = memory.slots.gather(1, copied + 1), words[:, -1]
+        following, last = memory.slots.gather(1, (copied + 1) % memory.slots.shape[1]), words[:, -1]
         inside, has_more = inserting[:, -1], following[:, 0] != END
         allowed = ((memory.words >= len(RESERVED)) | (memory.words == UNK)) & inside[:, None]
         allowed.scatter_(1, following, (has_more | ~(deleting | inside))[:, None])
@@ -100,4 +96,5 @@ class TagWriter:
         allowed[:, DEL_END] = deleting & (last != DEL)
         allowed[:, INS] = ~inside & ~deleting & (last != INS_END)
         allowed[:, INS_END] = inside & (last != INS)
-        return self._biased(scores).masked_fill(~allowed, -math.inf)
+        scores[:, DEL : INS_END + 1] += self.bias
+        return scores.masked_fill(~allowed, -math.inf)

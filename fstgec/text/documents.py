@@ -11,7 +11,13 @@ from fstgec.errors import InputError
 from fstgec.results import Edit, apply_edits
 from fstgec.text.ignore import ignored_spans, plain_comments
 from fstgec.text.prose import Block, Prose
-from fstgec.text.sentences import Sentence, prose_sentences, split_sentences, tokenized_sentences
+from fstgec.text.sentences import (
+    Sentence,
+    line_spans,
+    prose_sentences,
+    split_sentences,
+    tokenized_sentences,
+)
 from fstgec.text.tokens import Token, tokenize
 
 FORMATS = "txt", "md", "tex"
@@ -109,6 +115,22 @@ class Document:
     @cached_property
     def _skeleton(self) -> object:
         return self._prose and self._prose.skeleton()
+
+
+def by_line[T](
+    document: Document, items: Iterable[tuple[Sentence, T]]
+) -> Iterator[tuple[int, int, list[tuple[Sentence, T]]]]:
+    """Yield each sentence with its span; if tokenised, each line with the sentences in it."""
+    if not document.tokenized:
+        yield from ((item[0].tokens[0].start, item[0].tokens[-1].end, [item]) for item in items)
+        return
+    waiting = next(items := iter(items), None)
+    for start, end in line_spans(document.text):
+        parts = []
+        while waiting and waiting[0].tokens[0].start < end:
+            parts.append(waiting)
+            waiting = next(items, None)
+        yield start, end, parts
 
 
 def _read(text: str, format: str) -> Prose:

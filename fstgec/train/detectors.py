@@ -9,23 +9,23 @@ from random import Random
 import torch
 
 from fstgec.decision import Decision, Floats
-from fstgec.detect.trained import combined
+from fstgec.detect.schmaltz import combined
 from fstgec.errors import InputError
 from fstgec.evaluate.detection import Verdicts
 from fstgec.files import make_folder
 from fstgec.formats.pairs import Pair
 from fstgec.recurrent.cnn import Classifier
 from fstgec.recurrent.network import EncoderDecoder, Shape
-from fstgec.recurrent.store import ABOUT, WEIGHTS, write_model
 from fstgec.recurrent.tagging import TagWriter, tagged
 from fstgec.recurrent.vocabulary import RESERVED, Vocabulary
+from fstgec.store import ABOUT, WEIGHTS, write_model
 from fstgec.text.diff import differences
 from fstgec.train.decide import fit_decision
 from fstgec.train.loop import Batch
 from fstgec.train.recurrent import Run, Translation, Vectors, frequent, size_of, start_from
 
 _WORDS, _INSERTED, _HELD_OUT = 20_000, 300, 2000
-_BIASES = 1.0, 2.0, 3.0, 4.0, 5.0
+_BIASES = 0.6, 0.9, 1.2, 1.5, 1.8
 
 
 class Tuning:

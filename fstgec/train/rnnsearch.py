@@ -13,10 +13,10 @@ from fstgec.formats.pairs import Pair
 from fstgec.recurrent.member import RESPELT
 from fstgec.recurrent.network import EncoderDecoder, Shape
 from fstgec.recurrent.rnnsearch import SPELLER
-from fstgec.recurrent.store import ABOUT, WEIGHTS, reading, write_model
 from fstgec.recurrent.vocabulary import END, RESERVED, UNK, Vocabulary, Words
 from fstgec.smt.align import Aligner
 from fstgec.smt.clean import clean
+from fstgec.store import ABOUT, WEIGHTS, reading, write_model
 from fstgec.text.diff import likeness, word_edits
 from fstgec.text.spacing import plain
 from fstgec.train.recurrent import Run, Translation, Vectors, frequent, size_of, start_from

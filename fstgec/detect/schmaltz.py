@@ -9,21 +9,21 @@ from typing import NamedTuple
 import numpy as np
 
 from fstgec.decision import Decision, Floats
-from fstgec.recurrent.store import reading, with_weights
+from fstgec.store import reading, with_weights
 
 MEMBERS = "cnn", "word", "char"
 
 type Features = Callable[[Sequence[Sequence[str]]], Floats]
 
 
-class Detector(NamedTuple):
+class Method(NamedTuple):
     """What gives a row of features for each sentence's words, and what decides on it."""
 
     features: Features
     decision: Decision
 
 
-def read_detector(folder: Path, *kinds: str, device: str | None = None) -> Detector:
+def read_method(folder: Path, *kinds: str, device: str | None = None) -> Method:
     from fstgec.recurrent.cnn import Classifier
     from fstgec.recurrent.network import EncoderDecoder, Shape
     from fstgec.recurrent.tagging import TagWriter
@@ -33,18 +33,18 @@ def read_detector(folder: Path, *kinds: str, device: str | None = None) -> Detec
         decision = Decision(**about["decision"])
         if about["kind"] == "combination":
             members = [folder / f"member-{number}" for number in range(about["members"])]
-            return Detector(combined(members, device), decision)
+            return Method(combined(members, device), decision)
         vocabulary = Vocabulary(about["words"])
         if about["kind"] == "cnn":
             classifier = with_weights(Classifier(vocabulary, about["size"]), folder, device)
-            return Detector(classifier.features, decision)
+            return Method(classifier.features, decision)
         model = with_weights(EncoderDecoder(Shape(**about["shape"])), folder, device)
-        return Detector(TagWriter(model, vocabulary, about["bias"]).features, decision)
+        return Method(TagWriter(model, vocabulary, about["bias"]).features, decision)
 
 
 def combined(folders: Sequence[Path], device: str | None) -> Features:
     """Return what gives each member's log-odds."""
-    members = [read_detector(folder, *MEMBERS, device=device) for folder in folders]
+    members = [read_method(folder, *MEMBERS, device=device) for folder in folders]
     return lambda sentences: np.stack(
         [features(sentences) @ np.array(each.weights) + each.offset for features, each in members],
         1,
