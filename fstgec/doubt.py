@@ -57,7 +57,7 @@ def token_features(engine: Engine, searched: Searched, surcharge: Surcharge) -> 
     """Return a row of `TOKEN` for each token. A missing word counts for the token after it."""
     sentence, screen = searched.sentence, engine.screen
     words, lexicon = sentence.words, screen.lexicon
-    found = {name: np.zeros(len(words)) for name in TOKEN}
+    found: dict[str, Floats] = {name: np.zeros(len(words)) for name in TOKEN}
     leads = _leads(searched)
     best = np.full(len(words), -math.inf)
     for number, each in enumerate(searched.candidates):
@@ -95,7 +95,7 @@ def note_habits(document: Sequence[Floats]) -> None:
     """
     leads = [rows[:, TOKEN.index("lead")] for rows in document]
     counts = np.cumsum(
-        [(0, 0), *((((0 < each) & (each < _NARROW)).sum(), len(each)) for each in leads)], 0
+        [(0, 0), *((((each > 0) & (each < _NARROW)).sum(), len(each)) for each in leads)], 0
     )
     for at, rows in enumerate(document):
         near = counts[min(at + _REACH + 1, len(document))] - counts[max(0, at - _REACH)]
@@ -130,7 +130,8 @@ def _leads(searched: Searched) -> dict[int, float]:
     """Return each scored edit's lead if the best path makes it, or else minus its deficit."""
     lattice, free = searched.lattice, [0.0] * len(searched.candidates)
     rest, path = costs_to_end(lattice, free), best_path(lattice, free)
-    before, leads = [0.0] + [math.inf] * len(rest), {}
+    before = [0.0] + [math.inf] * len(rest)
+    leads: dict[int, float] = {}
     for node, outgoing in enumerate(lattice.arcs):
         for arc in outgoing:
             before[arc.target] = min(before[arc.target], before[node] + arc.cost)

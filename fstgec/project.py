@@ -2,14 +2,16 @@
 
 import mimetypes
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from fstgec.config import Config, config_of, load_config, own_table, read_overrides
+from fstgec.corrector import Pipeline
 from fstgec.errors import InputError
 from fstgec.files import read_lines
+from fstgec.pipeline import build_pipeline
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -20,6 +22,8 @@ _OTHERS = frozenset(
     ".conf .env .lock .vue .svelte .astro".split()
 )
 """Languages that neither Pygments nor the table of media types knows on every machine."""
+RECORDS = ".jsonl", ".ndjson"
+"""The extensions of files that hold a document in each line."""
 _NOT_PROSE = (
     ".git/ .hg/ .svn/ node_modules/ CMakeLists.txt CMakeCache.txt robots.txt *requirements*.txt "
     "**/requirements/*.txt constraints*.txt *.egg-info/ LICENSE* LICENCE* COPYING*"
@@ -50,13 +54,17 @@ class Project:
     """Finds each file's settings: those of `config`, or else the nearest above it."""
 
     def __init__(self, config: Path | None, preset: str | None) -> None:
-        self._config, self._preset = config, preset
+        self._config, self.preset = config, preset
         self._nearest, self.load = cache(self._find), cache(self._load)
         self._excluded = cache(lambda settings: _spec([*_NOT_PROSE, *self.load(settings).exclude]))
 
     def settings(self, path: Path) -> Path | None:
         """Return the file that has the settings for this one."""
         return self._config or self._nearest(Path(os.path.abspath(path)).parent)  # noqa: PTH100
+
+    def pipeline(self, settings: Path | None, choices: Mapping[str, Any]) -> Pipeline:
+        """Return a corrector with these settings and with `build_pipeline`'s arguments."""
+        return build_pipeline(self.load(settings), **choices)
 
     def _find(self, folder: Path) -> Path | None:
         for path in folder / "fstgec.toml", folder / "pyproject.toml":
@@ -66,8 +74,8 @@ class Project:
 
     def _load(self, settings: Path | None) -> Config:
         if settings is None or self._config:
-            return load_config(settings, self._preset)
-        chosen = {"preset": self._preset} if self._preset else {}
+            return load_config(settings, self.preset)
+        chosen = {"preset": self.preset} if self.preset else {}
         return config_of(read_overrides(settings) | chosen, settings)
 
     def excludes(self, path: Path) -> bool:

@@ -19,7 +19,7 @@ def detections(
     threshold: float,
     token_threshold: float = 0.5,
 ) -> Iterator[Detection]:
-    """Yield one for each sentence; if tokenised, for each line, which is as bad as its worst part."""
+    """Yield one for each sentence; if tokenised, for each line, by its worst part."""
     for start, end, parts in by_line(document, judged):
         tokens = (
             Detection(token.start, token.end, share, share >= token_threshold)

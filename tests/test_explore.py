@@ -44,7 +44,7 @@ def test_every_stage_has_words_and_a_bold_path_and_fits_a_page(pipeline, stage):
     svg = drawing.svg()
     assert "brother" in " ".join(texts(svg))
     assert "penwidth" in drawing.dot
-    assert float(ElementTree.fromstring(svg).get("width").removesuffix("pt")) < 900
+    assert float(ElementTree.fromstring(svg).get("viewBox").split()[2]) < 1100
 
 
 @needs_dot

@@ -32,14 +32,7 @@ def check(
     from fstgec.formats.report import Places, finding
     from fstgec.project import Project
 
-    chosen = choices(
-        dictionary,
-        disable,
-        device=device,
-        threads=threads,
-        dialect=dialect,
-        min_confidence=min_confidence,
-    )
+    chosen = choices(dictionary, disable, device, threads, dialect, min_confidence)
     inputs = Inputs(
         files or [STDIN], Project(config, preset), chosen, format, tokenized, force_exclude
     )

@@ -10,6 +10,7 @@ from typer import Exit, Option
 
 from fstgec.cli import options
 from fstgec.cli.inputs import STDIN, Inputs, choices
+from fstgec.cli.shards import correct_shards
 from fstgec.errors import InputError
 from fstgec.files import rewrite
 
@@ -53,9 +54,16 @@ def correct(
     write_lattices: Annotated[
         Path | None, Option(help="Store the word lattices, in NAME.far or a folder.")
     ] = None,
+    output_dir: Annotated[
+        Path | None, Option(help="Write each file's output here, and skip what is finished.")
+    ] = None,
+    ray: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on a Ray cluster, a file to a task.")
+    ] = None,
+    field: Annotated[str, Option(help="The key of the text in JSON Lines records.")] = "text",
 ) -> None:
     """Print the corrected text, or rewrite the files."""
-    from fstgec.project import Project
+    from fstgec.project import RECORDS, Project
 
     paths, in_place = files or [STDIN], in_place or interactive
     if nbest and (output_format != "text" or in_place or write_lattices):
@@ -66,21 +74,23 @@ def correct(
         raise InputError("the options that describe a lattice file need --lattice")
     if in_place and STDIN in paths:
         raise InputError("--in-place and --interactive need files, not standard input")
+    has_records = any(path.suffix.lower() in RECORDS for path in paths)
+    if is_sharded := ray is not None or output_dir or has_records:
+        if in_place or nbest or lattice or write_lattices or output_format not in ("text", "json"):
+            raise InputError(
+                "--ray, --output-dir and JSON Lines give text or json, "
+                "and do not go with --in-place, --nbest or lattices"
+            )
     given = None
     if lattice:
         given = options.open_lattices(lattice, lattice_format, scores, symbols, acceptor)
-    chosen = choices(
-        dictionary,
-        disable,
-        device=device,
-        threads=threads,
-        dialect=dialect,
-        min_confidence=min_confidence,
-    )
+    chosen = choices(dictionary, disable, device, threads, dialect, min_confidence)
     inputs = Inputs(
         paths, Project(config, preset), chosen, format, tokenized or bool(given), force_exclude
     )
-    if nbest:
+    if is_sharded:
+        correct_shards(inputs, ray, output_dir, field, output_format == "json")
+    elif nbest:
         _print_nbest(inputs, nbest, given)
     else:
         results = (

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from fstgec.cli import options
-from fstgec.cli.inputs import STDIN, read_document
+from fstgec.cli.inputs import STDIN, choices, read_document
 from fstgec.cli.train import Folder, HoldOut, Output, Pairs, Texts
 from fstgec.errors import InputError
 from fstgec.files import read_lines, replacing
@@ -35,19 +35,18 @@ def detect(
         raise InputError("--model goes with another --method; `lattice` takes --preset or --config")
     if method != "lattice" and (tokens or preset or config or dictionary):
         raise InputError("--tokens, --preset, --config and --dictionary go with --method lattice")
-    text, format = read_document(file, format, tokenized)
+    text, form = read_document(file, format, tokenized)
     if method == "lattice":
-        from fstgec.pipeline import build_pipeline
         from fstgec.project import Project
 
         project = Project(config, preset)
-        settings, words = project.load(project.settings(file)), dictionary or ()
-        ask = build_pipeline(settings, device=device, threads=threads, dictionary=words).detect
+        chosen = choices(dictionary, None, device, threads)
+        ask = project.pipeline(project.settings(file), chosen).detect
     else:
         from fstgec.detect.methods import build_detector
 
         ask = build_detector(method, model, device=device, threads=threads).detect
-    for each in ask(text, format=format, tokenized=tokenized):
+    for each in ask(text, format=form, tokenized=tokenized):
         if tokens:
             lines = (
                 f"{text[t.start : t.end]}\t{t.flagged:d}\t{t.probability:.4f}\n"
@@ -67,7 +66,7 @@ def parse(
     tokenized: options.Tokenized = False,
     format: options.Format = None,
 ) -> None:
-    """Print each sentence's tree. One that seems faulty is parsed by a grammar that knows errors."""
+    """Print each sentence's tree. One that seems faulty gets a grammar that knows errors."""
     from fstgec.candidates import lexicon
     from fstgec.detect.methods import BATCH
     from fstgec.detect.wagner import SHIPPED, TwoStageParser
@@ -120,7 +119,7 @@ def lattice(
     device: options.Device = None,
     threads: options.Threads = None,
 ) -> None:
-    """A config with the probabilities of `detect --method lattice` fitted. Each file is a document."""
+    """A config that calibrates `detect --method lattice`. Each file is a document."""
     from fstgec.config import as_toml, merged, read_overrides
     from fstgec.train.calibrate import calibrate, examples, read_labelled
 

@@ -56,13 +56,7 @@ class Inputs:
 
     def groups(self) -> Iterator[tuple[Pipeline, Iterator[tuple[Path, Document]]]]:
         """Yield each run of files that share their settings, with the pipeline for them."""
-
-        @lru_cache(maxsize=2)
-        def opened(settings: Path | None) -> Pipeline:
-            from fstgec.pipeline import build_pipeline
-
-            return build_pipeline(self.project.load(settings), **self.choices)
-
+        opened = lru_cache(maxsize=2)(lambda path: self.project.pipeline(path, self.choices))
         for settings, texts in groupby(self._texts(), lambda text: self.project.settings(text[0])):
             yield (pipeline := opened(settings)), self._parsed(pipeline, texts)
 
@@ -99,6 +93,14 @@ def read_document(path: Path, format: str | None, tokenized: bool) -> tuple[str,
         raise InputError(f"{path}: {error}") from None
 
 
-def choices(dictionary: Path | None, disable: list[str] | None, **others: Any) -> dict[str, Any]:
+def choices(
+    dictionary: Path | None,
+    disable: list[str] | None,
+    device: str | None,
+    threads: int | None,
+    dialect: str | None = None,
+    min_confidence: float | None = None,
+) -> dict[str, Any]:
     kinds = [kind for listed in disable or () for kind in listed.replace(",", " ").split()]
-    return {"dictionary": dictionary or (), "disable": kinds, **others}
+    wishes = {"disable": kinds, "dialect": dialect, "min_confidence": min_confidence}
+    return {"dictionary": dictionary or (), "device": device, "threads": threads, **wishes}

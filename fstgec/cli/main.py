@@ -12,6 +12,7 @@ from fstgec.cli.combine import combine
 from fstgec.cli.correct import correct
 from fstgec.cli.corrupt import corrupt
 from fstgec.cli.draw import draw
+from fstgec.cli.serve import serve
 from fstgec.cli.smt import smt, translate
 from fstgec.cli.tune import tune
 from fstgec.errors import FstgecError
@@ -30,6 +31,7 @@ app.command()(corrupt)
 app.command()(detect.detect)
 app.command()(detect.parse)
 app.command()(draw)
+app.command()(serve)
 app.command()(translate)
 app.command()(tune)
 for command in smt, detect.parser, detect.lattice:

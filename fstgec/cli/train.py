@@ -14,7 +14,7 @@ Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
 HoldOut = Annotated[int, Option(min=0, help="Leave out this many last lines of each file.")]
 Pairs = Annotated[
     list[Path],
-    Argument(help="NAME.m2, NAME.src with NAME.tgt beside it, or lines of faulty<TAB>correct."),
+    Argument(help="NAME.m2, AESW's NAME.xml, NAME.src with NAME.tgt, or faulty<TAB>correct lines."),
 ]
 Folder = Annotated[Path, Option("--output", "-o", help="The folder to write.")]
 Start = Annotated[str, Option(help="A base model, or the folder of an adapter to go on from.")]

@@ -96,9 +96,10 @@ class Parser:
         return [found[at] for at in range(len(sentences))]
 
     def _charts(self, sentences: Sequence[Sequence[str]]) -> tuple[list[_Scores], list[_Scores]]:
-        """Return the best scores before and after a unary rule: by length, symbol, row and start."""
+        """Return the scores before and after a unary rule: by length, symbol, row and start."""
         count, size, rules = len(sentences), len(sentences[0]), self._binary
-        lows, tops, lefts, rights = ([np.zeros((0, count), np.float32)] for _ in range(4))
+        lows, tops = ([np.zeros([0, count], np.float32)] for _ in range(2))
+        alive: list[tuple[NDArray[np.bool], NDArray[np.bool]]] = []
         for length in range(1, size + 1):
             starts = size - length + 1
             low = np.full((len(self._symbols), count, starts), -np.inf, np.float32)
@@ -108,7 +109,7 @@ class Parser:
             else:
                 best = np.full((len(rules.names), count * starts), -np.inf, np.float32)
                 for split in range(1, length):
-                    live = np.flatnonzero(lefts[split] * rights[length - split])
+                    live = np.flatnonzero(alive[split - 1][0] & alive[length - split - 1][1])
                     both = np.ascontiguousarray(tops[split][..., :starts]).take(
                         rules.lefts[live], 0
                     )
@@ -120,14 +121,10 @@ class Parser:
                 rules.raise_to(low, live, best[live])
             top, every = low.copy(), np.arange(len(self._unary.names))
             self._unary.raise_to(top, every, low[self._unary.rights].reshape(len(every), -1))
-            alive = top.reshape(len(top), -1).max(1) > -np.inf
-            for chart, cells in (
-                (lows, low),
-                (tops, top),
-                (lefts, alive[rules.lefts]),
-                (rights, alive[rules.rights]),
-            ):
-                chart.append(cells)
+            is_alive = top.reshape(len(top), -1).max(1) > -np.inf
+            lows.append(low)
+            tops.append(top)
+            alive.append((is_alive[rules.lefts], is_alive[rules.rights]))
         return lows, tops
 
     def _best_two(self, charts: Sequence[Sequence[_Scores]], words: Sequence[str]) -> list[Parse]:

@@ -52,6 +52,6 @@ def _read(path: Path, tokenized: bool) -> list[Pair]:
         elif line.strip():
             raise InputError(
                 f"{path}: line {number}: expected `faulty<TAB>correct`; "
-                "other training files are named NAME.m2, NAME.xml, or NAME.src with NAME.tgt beside it"
+                "other training files are NAME.m2, NAME.xml, or NAME.src with NAME.tgt beside it"
             )
     return pairs

@@ -28,15 +28,18 @@ class Places:
         return line, offset - self._starts[line - 1] + 1
 
 
-def json_line(path: str, text: str, correction: Correction) -> str:
+def edit_records(text: str, correction: Correction) -> list[dict[str, object]]:
     place = Places(text)
-    edits = [
+    return [
         asdict(edit)
         | {"reason": edit.reason}
         | dict(zip(("line", "column"), place(edit.start), strict=True))
         for edit in correction.edits
     ]
-    record = {"path": path, "text": correction.text, "edits": edits}
+
+
+def json_line(path: str, text: str, correction: Correction) -> str:
+    record = {"path": path, "text": correction.text, "edits": edit_records(text, correction)}
     return json.dumps(record) + "\n"
 
 

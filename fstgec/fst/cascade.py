@@ -72,7 +72,9 @@ class SearchSpace:
             .set_output_symbols(pieces if part is subwords else words)
             for part in parts
         )
-        return Cascade(i, e, p, ngram, t, lattice, (*map(plain, chosen),))
+        outside = self.candidates[: len(self.symbols.edits)]
+        replaced = ((*map(plain, self.words[each.start : each.end]),) for each in outside)
+        return Cascade(i, e, p, ngram, t, lattice, (*map(plain, chosen),), (*replaced,))
 
 
 def word_lattice(spaces: Sequence[SearchSpace]) -> Fst:

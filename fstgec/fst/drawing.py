@@ -20,7 +20,7 @@ from fstgec.fst.strokes import END, Stroke, cheapest, state_order, strokes_of
 FORMATS = "svg", "pdf", "dot"
 ARCS = 40
 """How many arcs are drawn beside those of the chosen path."""
-_MOST_ARCS = 2000
+_MOST_ARCS, _PIXELS = 2000, 840
 _WIDTH, _LETTER, _GAP = 760, 6.8, 36
 """In points: a row, a letter of a label, and a state with its arrowhead."""
 _STYLE = """\
@@ -65,7 +65,13 @@ class Drawing:
     def svg(self) -> str:
         """Return an element to put in a page. It shrinks to the page's width."""
         element = "<svg" + self.render().decode().partition("<svg")[2]
-        return element.replace("<svg", '<svg style="max-width:100%;height:auto"', 1)
+        # As an image it cannot shrink, so it is also no wider than a notebook's column.
+        return re.sub(
+            r'width="(\d+)pt" height="\d+pt"',
+            lambda size: f'width="{min(int(size[1]) * 6 // 5, _PIXELS)}" style="max-width:100%"',
+            element,
+            count=1,
+        )
 
     def html(self) -> str:
         """Return the picture, or else why there is none."""
@@ -110,14 +116,13 @@ def drawing_of(strokes: Sequence[Stroke], chosen: Sequence[Stroke], arcs: int) -
     for row in sorted(rows):
         lines += _row(row, rows[row], places, {*chosen})
     if len(rows) > 1:
-        lines.append(
-            f"{{rank=same; {' -> '.join(f'r{row}' for row in sorted(rows))} [style=invis, weight=0]}}"
-        )
+        starts = " -> ".join(f"r{row}" for row in sorted(rows))
+        lines.append(f"{{rank=same; {starts} [style=invis, weight=0]}}")
     return Drawing("\n".join([*lines, "}\n"]))
 
 
 def _places(strokes: Sequence[Stroke], order: Sequence[int]) -> Places:
-    """Put each state as many columns along as its longest path has arcs, and fold that into rows."""
+    """Put each state as far along as its longest path has arcs, and fold that into rows."""
     ranks = {state: at for at, state in enumerate(order)}
     depths: dict[int, int] = defaultdict(int)
     widths: dict[int, float] = defaultdict(float)
@@ -162,16 +167,16 @@ def _row(
             bundles[each.origin, each.target, each.kind, each in chosen].append(each)
     for number, ((origin, target, kind, is_chosen), bundle) in enumerate(bundles.items()):
         shade = colour(kind) if kind else "#000000" if is_chosen else "#555555"
-        look = f'color="{shade}", fontcolor="{shade}"'
-        look += ', penwidth=2.4, fontname="Helvetica-Bold"' if is_chosen else ""
-        label, state = f"label={_quoted(*_label(bundle))}", f"r{row}s{origin}"
+        stroke = f'color="{shade}", fontcolor="{shade}"'
+        stroke += ', penwidth=2.4, fontname="Helvetica-Bold"' if is_chosen else ""
+        look, name = f"label={_quoted(*_label(bundle))}, {stroke}", f"r{row}s{origin}"
         if origin == target:
             # Graphviz draws loops through each other's labels, so each goes by way of a box.
-            yield f"loop{number} [shape=box, fixedsize=false, height=0, fontsize=12, {label}, {look}];"
-            yield f"{state} -> loop{number} [dir=both, minlen=6, headport=w, {look}];"
+            yield f"loop{number} [shape=box, fixedsize=false, height=0, fontsize=12, {look}];"
+            yield f"{name} -> loop{number} [dir=both, minlen=6, headport=w, {stroke}];"
         else:
             length = f"minlen={max(1, columns[target] - columns[origin])}"
-            yield f"{state} -> r{row}s{target} [{label}, {length}, weight={1 + 7 * is_chosen}, {look}];"
+            yield f"{name} -> r{row}s{target} [{length}, weight={1 + 7 * is_chosen}, {look}];"
 
 
 def _label(bundle: Sequence[Stroke]) -> list[str]:

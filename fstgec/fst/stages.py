@@ -27,7 +27,8 @@ STAGES = {
 class Cascade:
     """The transducers of one sentence, with symbol tables. `lattice` is I ∘ E ∘ P ∘ L.
 
-    `chosen` has the words of the path that the decoder takes.
+    `chosen` has the words of the path that the decoder takes, and `replaced` those of the source
+    that each `<edit:N>` of I stands for.
     """
 
     I: Fst  # noqa: E741
@@ -37,6 +38,7 @@ class Cascade:
     T: Fst
     lattice: Fst
     chosen: tuple[str, ...] = ()
+    replaced: tuple[tuple[str, ...], ...] = ()
 
     def stage(self, name: str) -> Fst:
         """Return a part, or a partial composition such as "IEP"."""
@@ -49,7 +51,8 @@ class Cascade:
         fst = self.stage(name[:2])
         if name[2:]:
             fst = reduce(compose, (getattr(self, part) for part in name[2:]), _remembering(fst))
-        strokes, wanted = strokes_of(fst.connect().topsort() if name[1:] else fst), self.chosen
+        strokes = strokes_of(fst.connect().topsort() if name[1:] else fst, self.replaced)
+        wanted = self.chosen
         if name == "IEPLT":
             spelt = path_of(strokes_of(self.T), wanted, "read")
             wanted = tuple(piece for each in spelt for piece in each.written)
@@ -78,7 +81,7 @@ def _remembering(edited: Fst) -> Fst:
     for state in edited.states():
         arcs = edited.mutable_arcs(state)
         while not arcs.done():
-            if marked_kind(table.find((arc := arcs.value()).olabel)):
+            if not (arc := arcs.value()).ilabel and marked_kind(table.find(arc.olabel)):
                 arc.ilabel = arc.olabel
                 arcs.set_value(arc)
             arcs.next()

@@ -37,12 +37,15 @@ def marked_kind(name: str) -> str:
     return OUTSIDE if marker[1] else marker[2] or CUSTOM
 
 
-def strokes_of(fst: Fst) -> list[Stroke]:
-    """Return the strokes that can be reached from the start, nearest first."""
+def strokes_of(fst: Fst, replaced: Sequence[tuple[str, ...]] = ()) -> list[Stroke]:
+    """Return the strokes that can be reached from the start, nearest first.
+
+    `replaced` has the words that each `<edit:N>` stands for.
+    """
     if fst.start() < 0:
         return []
     arcs, finals = read_arcs(fst), read_finals(fst)
-    names = _namer(fst.input_symbols()), _namer(fst.output_symbols())
+    names = _namer(fst.input_symbols(), replaced), _namer(fst.output_symbols(), ())
 
     def stroke(origin: int, arc: tuple[int, int, float, int]) -> Stroke:
         (read, first), (written, second) = names[0](arc[0]), names[1](arc[1])
@@ -56,10 +59,12 @@ def strokes_of(fst: Fst) -> list[Stroke]:
             if last.target in finals or len(arcs[last.target]) != 1:
                 break
             more = stroke(last.target, arcs[last.target][0])
-            if (so_far.kind and (more.read or more.kind)) or (more.read and not last.read):
+            if (so_far.kind and (more.read or (more.kind and so_far.kind != OUTSIDE))) or (
+                more.read and not last.read
+            ):
                 break
             read, written = so_far.read + more.read, so_far.written + more.written
-            kind, last = so_far.kind or more.kind, more
+            kind, last = more.kind or so_far.kind, more
             so_far = Stroke(
                 so_far.origin, more.target, read, written, so_far.cost + more.cost, kind
             )
@@ -77,7 +82,9 @@ def strokes_of(fst: Fst) -> list[Stroke]:
     return found
 
 
-def _namer(table: SymbolTable | None) -> Callable[[int], tuple[tuple[str, ...], str]]:
+def _namer(
+    table: SymbolTable | None, replaced: Sequence[tuple[str, ...]]
+) -> Callable[[int], tuple[tuple[str, ...], str]]:
     """Return what gives a label's word, if it is one, and the kind that it marks."""
 
     def name(label: int) -> tuple[tuple[str, ...], str]:
@@ -86,7 +93,9 @@ def _namer(table: SymbolTable | None) -> Callable[[int], tuple[tuple[str, ...], 
         if table is None or not table.member(label):
             return (chr(label) if table is None and 32 < label < 127 else f"#{label}",), ""
         symbol = table.find(label)
-        if (kind := marked_kind(symbol)) or symbol.startswith("<edit:"):
+        if edit := re.fullmatch(r"<edit:(\d+)>", symbol):
+            return replaced[int(edit[1])] if int(edit[1]) < len(replaced) else (), OUTSIDE
+        if kind := marked_kind(symbol):
             return (), kind
         return (plain(unescape(symbol)),), ""
 

@@ -90,7 +90,7 @@ class RnnCorrector:
                 yield from table.get(source[place], source[place]).split()
 
     def _respelt(self, unknown: Iterable[str]) -> dict[str, str]:
-        """Each word that is not listed takes the speller's first output that is listed or itself."""
+        """An unlisted word takes the speller's first output that is listed, or is itself."""
         level, names = self._lexicon.level, self._speller.vocabulary.names
         words = sorted(
             word

@@ -1,0 +1,1 @@
+"""Corpora in shards, on one machine or on a Ray cluster."""

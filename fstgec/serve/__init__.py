@@ -1,0 +1,1 @@
+"""A warm pipeline behind LanguageTool's HTTP API."""
