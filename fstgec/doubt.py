@@ -19,12 +19,12 @@ from fstgec.verdicts import Judged, detections
 TOKEN = (
     *("offered", "scored", "chosen", "lead", "deficit", "unknown", "fixed", "care"),
     *("words", "classes", "neural", "neural-next", "tagger", "tagger-before", "tagger-next"),
-    "habit",
+    *("certain", "habit", "chosen-habit"),
 )
 SENTENCE = "any", "most", "lead", "classes", "neural", "neural-most", "length", "care", "habit"
 _CORPUS = 18.0
 """The logarithm of the size of the corpus that the lexicon counts."""
-_NARROW, _REACH = math.log1p(3.0), 30
+_NARROW, _CERTAIN, _REACH = math.log1p(3.0), 4.0, 30
 _PRIOR = 4, 200
 """The narrow wins and the words that a document is taken to start with."""
 
@@ -66,6 +66,7 @@ def token_features(engine: Engine, searched: Searched, surcharge: Surcharge) -> 
         best[span] = np.maximum(best[span], leads.get(number, -math.inf))
     found["scored"], found["chosen"] = 1.0 * (best > -CLEAR_LEAD), 1.0 * (best > 0)
     found["lead"] = np.log1p(best.clip(0))
+    found["certain"] = (best.clip(_CERTAIN) - _CERTAIN) / 4
     found["deficit"] = np.log1p(-best.clip(-CLEAR_LEAD, 0)) * found["scored"]
     found["unknown"][:] = [word.isalpha() and lexicon.level(word) > COMMON for word in words]
     found["fixed"][[*sentence.fixed]] = 1
@@ -100,7 +101,8 @@ def note_habits(document: Sequence[Floats]) -> None:
     for at, rows in enumerate(document):
         near = counts[min(at + _REACH + 1, len(document))] - counts[max(0, at - _REACH)]
         edits, words = near + _PRIOR
-        rows[:, TOKEN.index("habit")] = math.log(100 * edits / words)
+        rows[:, TOKEN.index("habit")] = habit = math.log(100 * edits / words)
+        rows[:, TOKEN.index("chosen-habit")] = habit * rows[:, TOKEN.index("chosen")]
 
 
 def sentence_features(tokens: Floats, decision: Decision) -> Floats:

@@ -38,7 +38,7 @@ class NgramModel:
             raise ModelError(f"{path}: not a model that KenLM can read: {error}") from error
         self.start = kenlm.State()
         self.model.BeginSentenceWrite(self.start)
-        self.lookup = lru_cache(maxsize=1 << 16)(self._lookup)
+        self.lookup = lru_cache(maxsize=1 << 14)(self._lookup)
 
     def _lookup(self, word: str) -> tuple[str, float]:
         """Return the model's name for a word, and the cost of the word given that name."""

@@ -2,11 +2,9 @@
 
 import os
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -27,11 +25,6 @@ def serving(*arguments):
             process.terminate()
 
 
-def _free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listening:
-        return listening.getsockname()[1]
-
-
 def kill_tree(pid):
     with suppress(psutil.Error):
         for process in [*psutil.Process(pid).children(recursive=True), psutil.Process(pid)]:
@@ -41,7 +34,7 @@ def kill_tree(pid):
 
 @contextmanager
 def ray_cluster():
-    """Yield the address of two nodes of one CPU each, a client's environment, and the nodes."""
+    """Yield two nodes' address, a client's environment, their parent, and the second's raylet."""
     with ExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
         # Without this file Ray asks three clouds' metadata services, even with statistics off.
@@ -50,27 +43,24 @@ def ray_cluster():
             "HOME": str(home),
             "HF_HOME": os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface")),
             "RAY_TMPDIR": str(home),
-            "PYTHONUNBUFFERED": "1",
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On Linux too, this means loopback only.
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": os.urandom(32).hex(),
         }
-        port, nodes = _free_port(), []
-        start = [str(Path(sys.executable).with_name("ray")), "start", "--block", "--num-cpus=1"]
-        start += ["--num-gpus=0", "--node-ip-address=127.0.0.1", "--disable-usage-stats"]
-        start += ["--object-store-memory=200000000", "--min-worker-port=0", "--max-worker-port=0"]
-        for own in (
-            ["--head", f"--port={port}", "--include-dashboard=false"],
-            [f"--address=127.0.0.1:{port}"],
-        ):
-            log = home / f"node-{len(nodes)}.log"
-            with log.open("w") as file:
-                nodes.append(subprocess.Popen(start + own, env=env, stdout=file, stderr=file))
-            stack.callback(nodes[-1].wait)
-            stack.callback(kill_tree, nodes[-1].pid)
-            deadline = time.monotonic() + 120
-            while "Ray runtime started" not in log.read_text():
-                assert nodes[-1].poll() is None and time.monotonic() < deadline, log.read_text()
-                time.sleep(0.1)
-        yield f"127.0.0.1:{port}", env, nodes
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        keeper = stack.enter_context(subprocess.Popen([sys.executable, __file__], env=env, **pipes))
+        stack.callback(kill_tree, keeper.pid)
+        address, second = keeper.stdout.readline().decode().split()
+        yield address, env, psutil.Process(keeper.pid), psutil.Process(int(second))
+
+
+if __name__ == "__main__":
+    from ray.cluster_utils import Cluster
+
+    size = {"num_cpus": 1, "num_gpus": 0, "object_store_memory": 200_000_000}
+    cluster = Cluster(True, head_node_args=size | {"include_dashboard": False})
+    (raylet,) = cluster.add_node(**size).all_processes["raylet"]
+    print(cluster.address, raylet.process.pid, flush=True)
+    sys.stdin.read()
+    cluster.shutdown()

@@ -82,8 +82,8 @@ def test_a_cluster_equals_one_process_though_a_worker_and_then_the_command_are_k
             assert process.poll() is None and time.monotonic() < deadline
             time.sleep(0.02)
 
-    with ray_cluster() as (address, env, nodes):
-        family = [p for node in nodes for p in psutil.Process(node.pid).children(recursive=True)]
+    with ray_cluster() as (address, env, cluster, second):
+        family = cluster.children(recursive=True)
         listening = (c for p in family for c in p.net_connections() if c.status == "LISTEN")
         assert {c.laddr.ip.removeprefix("::ffff:") for c in listening} <= {"127.0.0.1", "::1"}
         arguments = [*NGRAM, "--ray", address, str(shards), "--output-dir", str(out)]
@@ -91,7 +91,7 @@ def test_a_cluster_equals_one_process_though_a_worker_and_then_the_command_are_k
             try:
                 await_outputs(2, first)
                 killed = []
-                for process in psutil.Process(nodes[1].pid).children(recursive=True):
+                for process in second.children(recursive=True):
                     with suppress(psutil.Error):
                         if process.cmdline()[0].startswith("ray::"):
                             killed.append(process.kill())

@@ -81,7 +81,8 @@ def test_the_two_parses_are_the_likeliest_two():
 @given(sentence=sentences(12))
 @settings(max_examples=25)
 def test_every_sentence_has_parses_that_spell_it(stages, sentence):
-    ((_, (best, second)),) = stages.parse([sentence.words])
+    ((_, parses),) = stages.parse([sentence.words])
+    best, second = parses[0], parses[-1]
     assert best.tree.words() == second.tree.words() == [*sentence.words]
     assert -math.inf < second.score <= best.score + 1e-3
 

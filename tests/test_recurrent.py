@@ -57,7 +57,7 @@ def folder(tmp_path_factory):
         "--hidden",
         64,
         "--epochs",
-        25,
+        70,
         "--batch",
         400,
         "-o",

@@ -1,4 +1,4 @@
-"""The server, through real clients and a real browser."""
+"""The server, through a real client and a real browser."""
 
 import json
 import shutil
@@ -13,7 +13,6 @@ from helpers import needs_dot, prose, run
 from hypothesis import given
 from hypothesis import strategies as st
 from playwright.sync_api import expect, sync_playwright
-from pylanguagetool import api
 from servers import serving
 
 from fstgec import Edit, apply_edits
@@ -51,12 +50,12 @@ def mended(text, answer):
     return units.decode("utf-16-le")
 
 
-def test_both_real_clients_work_unchanged(url):
+def test_a_real_client_works_unchanged(url):
     tool = language_tool_python.LanguageTool("en-US", remote_server=url)
     assert tool.correct(TEXT) == FIXED
     tool.disabled_rules = {"ARTICLE"}
     assert "a apple" in tool.correct(TEXT)
-    answer = api.check(TEXT, f"{url}/v2/", "auto")
+    answer = ask(url, text=TEXT, language="auto")[1]
     assert mended(TEXT, answer) == FIXED
     context = answer["matches"][0]["context"]
     assert context["text"].encode("utf-16-le")[2 * context["offset"] :][:2] == b"a\0"

@@ -61,12 +61,12 @@ class Lexicon:
         self._firsts = [block[at : block.find(b"\t", at) + 1] for at in starts]
         self._inflections = inflections
         self._sounds = sounds
-        self.entry = lru_cache(maxsize=1 << 16)(self._entry)
+        self.entry = lru_cache(maxsize=1 << 15)(self._entry)
         self.is_past = lru_cache(maxsize=1 << 14)(self._is_past)
-        self.level = lru_cache(maxsize=1 << 15)(self._level)
-        self.log_frequency = lru_cache(maxsize=1 << 15)(self._log_frequency)
+        self.level = lru_cache(maxsize=1 << 14)(self._level)
+        self.log_frequency = lru_cache(maxsize=1 << 14)(self._log_frequency)
         self.starts_with_vowel = lru_cache(maxsize=1 << 14)(self._starts_with_vowel)
-        self.forms = lru_cache(maxsize=1 << 16)(self._forms)
+        self.forms = lru_cache(maxsize=1 << 14)(self._forms)
 
     @classmethod
     def read(cls, path: Path) -> Self:

@@ -41,9 +41,9 @@ class Proposer:
                 self._rules[rule.source[0]].append((rule.source, self._rule_offer(rule)))
             else:
                 self._insertions.append(self._rule_offer(rule))
-        self._inflections = lru_cache(maxsize=1 << 14)(self._polite_inflections)
+        self._inflections = lru_cache(maxsize=1 << 13)(self._polite_inflections)
         self._jargon = lru_cache(maxsize=1)(self._count_jargon)
-        self._inserted = lru_cache(maxsize=1 << 14)(self._fitting_insertions)
+        self._inserted = lru_cache(maxsize=1 << 12)(self._fitting_insertions)
 
     def _rule_offer(self, rule: Rule) -> Offer:
         features = {"rule": rule.cost}

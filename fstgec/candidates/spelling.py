@@ -24,7 +24,7 @@ class Speller:
     def __init__(self, lexicon: Lexicon, prices: Prices, dictionary: Collection[str]) -> None:
         self._lexicon, self._prices = lexicon, prices
         self._dictionary = {word.lower(): word for word in sorted(dictionary)}
-        self.offers = lru_cache(maxsize=1 << 15)(self._offers)
+        self.offers = lru_cache(maxsize=1 << 12)(self._offers)
 
     def is_users(self, word: str) -> bool:
         return word.lower() in self._dictionary

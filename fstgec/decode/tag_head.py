@@ -29,7 +29,7 @@ class WordEncoder:
         self._tokenizer.encode_special_tokens = True
         self._tokenizer.no_padding()
         self._start, self._end = self._tokenizer.encode("").ids
-        self.pieces = lru_cache(maxsize=1 << 17)(self._pieces)
+        self.pieces = lru_cache(maxsize=1 << 15)(self._pieces)
 
     def _pieces(self, text: str) -> list[int]:
         return self._tokenizer.encode(" " + text, add_special_tokens=False).ids or [self._end]

@@ -32,7 +32,7 @@ class Emissions:
                 self._seen[key][numbers[tag]] += min(1, count / 2)
         self._seen = {**self._seen}
         self._prior, self._types = (self._seen[k,] / self._seen[k,].sum() for k in ("all", "types"))
-        self.scores = lru_cache(maxsize=1 << 15)(self._scores)
+        self.scores = lru_cache(maxsize=1 << 13)(self._scores)
 
     def _likenesses(self, word: str) -> list[tuple[str, ...]]:
         look = shape(word) if word[:1].isalnum() else "mark"

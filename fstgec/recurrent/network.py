@@ -53,9 +53,12 @@ class Spelling(nn.Module):
 
     def __init__(self, size: int) -> None:
         super().__init__()
-        self.letters = nn.Embedding(256, 16)
+        self.letters = nn.Embedding(256, 16, PAD)
         self.filters = nn.ModuleList(nn.Conv1d(16, 16 * width, width) for width in range(2, 7))
         self.narrow, self.highway = nn.Linear(320, size), nn.Linear(size, 2 * size)
+        # A maximum is nearly always positive, so without this all words would start out alike.
+        for name, each in self.filters.named_parameters():
+            each.data = each.data * 2.5 if name.endswith("weight") else each.data - 1.5
 
     def forward(self, spellings: Tensor) -> Tensor:
         letters = self.letters(spellings).mT

@@ -95,7 +95,7 @@ def split_run(source: Sequence[str], run: Span) -> list[Span]:
     return edits[::-1]
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 14)
 def likeness(one: str, other: str) -> float:
     """Return 1 for words that differ only in case, and 0 for words with nothing in common."""
     return SequenceMatcher(None, one.lower(), other.lower()).ratio()

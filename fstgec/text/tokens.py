@@ -81,7 +81,7 @@ def read_tokens(text: str, start: int = 0, end: int | None = None) -> list[Token
     return [Token(word, *chunk.span()) for word, chunk in zip(words, chunks, strict=True)]
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=1 << 14)
 def _split(chunk: str) -> tuple[Token, ...]:
     tokens = []
     at = 0
