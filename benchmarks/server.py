@@ -66,5 +66,6 @@ print(
     f"\nSentences a second: batch {len(texts) / batch:.1f}, server {len(texts) / served:.1f}",
     end="",
 )
-print(f" ({batch / served:.0%}). Answers that differ: {sum(map(str.__ne__, answers, wanted))}.")
+wrong = sum(map(str.__ne__, answers, wanted, strict=True))
+print(f" ({batch / served:.0%}). Answers that differ: {wrong}.")
 print("The server's MB after each fifth:", *memory)

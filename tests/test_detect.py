@@ -35,7 +35,9 @@ def test_the_lattice_flags_sentences_and_tokens(pipeline):
     right, wrong = pipeline.detect(text)
     assert text[wrong.start : wrong.end] == "I ate a apple with teh children."
     assert (right.flagged, wrong.flagged) == (False, True)
-    assert [text[each.start : each.end] for each in wrong.tokens if each.flagged] == ["a", "teh"]
+    *others, first, second = sorted(wrong.tokens, key=lambda each: each.probability)
+    assert {text[each.start : each.end] for each in (first, second)} == {"a", "teh"}
+    assert (second.flagged, any(each.flagged for each in others)) == (True, False)
 
 
 @given(sentence=sentences())

@@ -57,6 +57,7 @@ def test_a_real_client_works_unchanged(url):
     assert "a apple" in tool.correct(TEXT)
     answer = ask(url, text=TEXT, language="auto")[1]
     assert mended(TEXT, answer) == FIXED
+    assert ask(url, text=TEXT, mode="textLevelOnly")[1]["matches"] == []
     context = answer["matches"][0]["context"]
     assert context["text"].encode("utf-16-le")[2 * context["offset"] :][:2] == b"a\0"
 

@@ -11,17 +11,13 @@ from fstgec.candidates.inflection import gerunds, inflections
 from fstgec.candidates.lexicon import COMMON, Lexicon
 from fstgec.candidates.sets import SHIPPED, Rule, read_word_list
 from fstgec.candidates.spelling import Speller
+from fstgec.candidates.verbs import disagrees, may_be_two_verbs, needed_forms
 from fstgec.text.diff import Span
 from fstgec.text.spacing import CLINGS_LEFT, CLINGS_RIGHT, CLITICS, HYPHEN
 
 _BEFORE_VERBS = frozenset("i you he she it we they who which not n't will can would".split())
 _BEFORE_NOUNS = frozenset("a an the my your his their our its these those many of every".split())
 _SUBJECTS = frozenset("I you he she it we they there this these however therefore thus".split())
-_BEFORE_PARTICIPLES = frozenset("has have had having 've be been being".split())
-_ADVERBS = frozenset("not n't never already just also always ever often since".split())
-_BE, _CLAUSES = frozenset({"is", "was", "were"}), frozenset("what whatever who where how".split())
-_MODALS = frozenset("can could will would shall should may might must need dare".split())
-_IS_SINGULAR = {"he": True, "she": True, "it": True, "we": False, "you": False, "they": False}
 _ARTICLES = {"a": False, "an": True, "A": False, "An": True}
 
 
@@ -106,7 +102,7 @@ class Proposer:
             offers = [*self._at_start(words, at, opens)]
         else:
             offers = [*self._replacements(words, at), *self._recased(words, at, is_first)]
-            if at < 3 and self._disagrees(words, at):
+            if at < 3 and disagrees(words, at, self._lexicon):
                 offers = [self._after_subject(offer, word, at > 1) for offer in offers]
             if is_first:
                 # Models expect a capital here, so they would gladly drop any lower-case word.
@@ -114,21 +110,6 @@ class Proposer:
             else:
                 inserted = self._inserted(before[-1:].isalnum(), word)
         return [offer for offer in offers if self._fits(words, at, offer)] + inserted
-
-    def _disagrees(self, words: Sequence[str], at: int) -> bool:
-        """Does a verb disagree with a pronoun that opens the sentence, perhaps after an adverb?"""
-        *others, subject, verb = "", *(word.lower() for word in words[: at + 1])
-        paradigms = self._lexicon.paradigms
-        if subject not in _IS_SINGULAR or verb.endswith("s") == _IS_SINGULAR[subject]:
-            return False
-        # After a verb it may be in a question, and "it" or "you" may be an object.
-        is_clear = at == 1 or (
-            subject not in ("it", "you")
-            and others[-1] not in _MODALS
-            and not any(each.part_of_speech == "verb" for each in paradigms(others[-1]))
-        )
-        is_past = any(("past", verb) in each.forms for each in paradigms(verb))
-        return is_clear and verb not in _MODALS and not is_past
 
     def _after_subject(self, offer: Offer, verb: str, may_be_dated: bool) -> Offer:
         agrees = offer.kind == "agreement" and offer.words[0].endswith("s") != verb.endswith("s")
@@ -175,10 +156,7 @@ class Proposer:
         word, following = words[at], words[at + 1] if at + 1 < len(words) else ""
         before = words[at - 1].lower() if at else ""
         is_doubled = word in (before, following) and is_plain(word)
-        # These may be two verbs: "we do do that", "what it is is clear".
-        if is_doubled and (
-            word == "do" or (word in _BE and any(w.lower() in _CLAUSES for w in words[:at]))
-        ):
+        if is_doubled and may_be_two_verbs(words, at):
             return
         for source, offer in self._rules.get(word, ()):
             if words[at : at + len(source)] == source and (offer.words or not is_doubled):
@@ -194,7 +172,7 @@ class Proposer:
         if not (word.islower() and is_plain(word)):
             return
         as_verb = True if before in _BEFORE_VERBS else False if before in _BEFORE_NOUNS else None
-        needed = self._needed_forms(words, at)
+        needed = needed_forms(words, at, lexicon)
         for offer in self._inflections(word, as_verb):
             yield (
                 prices.extend(offer, EVIDENT, ("needed-form", 1.0))
@@ -209,20 +187,6 @@ class Proposer:
             is_single = not is_doubled and following not in words[at + 2 : at + 3]
             if is_single and max(lexicon.level(word), lexicon.level(following)) <= COMMON:
                 yield prices.offer(2, [following, word], "word-order")
-
-    def _needed_forms(self, words: Sequence[str], at: int) -> tuple[str, ...]:
-        """Return the participles of an irregular past that follows "have" or a non-finite "be"."""
-        word, forms = words[at], self._lexicon.forms
-        helper = next((w for w in reversed(words[max(0, at - 2) : at]) if w not in _ADVERBS), "")
-        if (
-            helper not in _BEFORE_PARTICIPLES
-            or word.endswith("ed")
-            or not self._lexicon.is_past(word)
-        ):
-            return ()
-        paradigms = self._lexicon.paradigms(word)
-        is_participle = any(("participle", word) in each.forms for each in paradigms)
-        return () if is_participle or word in _BE else forms(word, "verb", "participle")
 
     def _recased(self, words: tuple[str, ...], at: int, is_first: bool) -> Iterator[Offer]:
         word = words[at]

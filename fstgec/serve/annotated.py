@@ -5,7 +5,8 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, groupby
+from operator import attrgetter
 from typing import NamedTuple, Self
 
 from fstgec.errors import InputError
@@ -47,11 +48,12 @@ class Annotated:
             case {"text": str(text)} if "annotation" not in given:
                 return cls.of_text(text)
             case {"annotation": list(items)} if "text" not in given:
-                parts = [Part("", "", True)]
-                for part in (part for part in map(_part, items) if part.sent or part.read):
-                    if part.is_text and parts[-1].is_text:
-                        part = Part(text := parts.pop().sent + part.sent, text, True)
-                    parts.append(part)
+                parts, own = [Part("", "", True)], (p for p in map(_part, items) if any(p[:2]))
+                for is_text, run in groupby(own, attrgetter("is_text")):
+                    if is_text:
+                        parts.append(Part(text := "".join(each.sent for each in run), text, True))
+                    else:
+                        parts += run
                 return cls(parts)
         raise InputError('`data` must have either a string "text" or a list "annotation"')
 

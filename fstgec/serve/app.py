@@ -48,7 +48,8 @@ def build_app(
 
     async def check(fields: dict[str, str]) -> Response:
         asked = Check(fields)
-        found = await asyncio.wrap_future(queue.submit(within_limit(asked.text.read)))
+        text = "" if asked.asks_nothing else within_limit(asked.text.read)
+        found = await asyncio.wrap_future(queue.submit(text))
         return Response(json.dumps(asked.answer(*found)), media_type="application/json")
 
     async def lattice(fields: dict[str, str]) -> Response:

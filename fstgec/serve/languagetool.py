@@ -58,6 +58,8 @@ class Check:
         )
         if self._only and not self._on:
             raise InputError("`enabledOnly` needs `enabledRules` or `enabledCategories`")
+        # Some plug-ins ask a second time for the rules that span sentences, and we have none.
+        self.asks_nothing = fields.get("mode") == "textLevelOnly"
         has_text = "text" in fields
         self.text = (
             Annotated.of_text(fields["text"]) if has_text else Annotated.of_data(fields["data"])

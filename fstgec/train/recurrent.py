@@ -42,7 +42,11 @@ class Run:
     def fit(self, task: Task, pairs: Sequence[Pair], dev: Sequence[Pair] = ()) -> None:
         # Tiny gradients would otherwise slow a CPU down several times.
         torch.set_flush_denormal(True)
-        fit(task, pairs, self.schedule, self.folder, choose_device(self.device), self.report, dev)
+        try:
+            device = choose_device(self.device)
+            fit(task, pairs, self.schedule, self.folder, device, self.report, dev)
+        finally:
+            torch.set_flush_denormal(False)
 
 
 @dataclass(frozen=True)
