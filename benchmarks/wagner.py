@@ -25,8 +25,8 @@ from fstgec.train.treebank import corrupted
 
 RESERVED, HELD_OUT_TREES, FOLDS = 20_000, 460, 10
 arguments = parser(__doc__)
-arguments.add_argument("--size", type=int, default=2000, help="sentences for each kind")
-arguments.add_argument("--lattice-size", type=int, default=600, help="those that `lattice` judges")
+arguments.add_argument("--size", type=int, default=1600, help="sentences for each kind")
+arguments.add_argument("--lattice-size", type=int, default=500, help="those that `lattice` judges")
 given = arguments.parse_args()
 lexicon, random = Lexicon.read(SHIPPED), Random(0)
 stages, pipeline = wagner.TwoStageParser(wagner.SHIPPED, lexicon), build_pipeline()
