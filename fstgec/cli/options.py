@@ -86,14 +86,15 @@ def report(line: str) -> None:
     print(line, file=sys.stderr, flush=True)
 
 
-def write(text: str) -> None:
+def write(text: str, stream: TextIO | None = None) -> None:
     """Print UTF-8 whatever the locale, with line ends as they are."""
+    stream = stream or sys.stdout
     try:
-        sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
-        sys.stdout.buffer.flush()
+        stream.buffer.write(text.encode(errors="surrogateescape"))
+        stream.buffer.flush()
     except OSError as error:
         # Python would otherwise try what is left in the buffer again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         if isinstance(error, BrokenPipeError):
             raise Exit(128 + signal.SIGPIPE) from None
         raise InputError(f"standard output: {error.strerror}") from error

@@ -1,6 +1,8 @@
 """`fstgec correct` on shards: with --ray, with --output-dir, or on JSON Lines."""
 
+import sys
 from collections import Counter
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from fstgec.cli import options
@@ -48,7 +50,9 @@ def correct_shards(
         total, shards = len(shards), [shard for shard in shards if not outputs.is_done(*shard)]
         if len(shards) < total:
             options.report(f"{total - len(shards)} of {total} shards are finished already")
-    for text, error in progress(run(shards, job, outputs, address), "Shards", len(shards)):
-        options.write(text)
-        if error:
-            inputs.fail(error)
+    printed, results = sys.stdout, run(shards, job, outputs, address)
+    with redirect_stdout(sys.stderr):  # Ray prints there when a node dies.
+        for text, error in progress(results, "Shards", len(shards)):
+            options.write(text, printed)
+            if error:
+                inputs.fail(error)
