@@ -64,7 +64,7 @@ def token_features(engine: Engine, searched: Searched, surcharge: Surcharge) -> 
         span = slice(min(each.start, len(words) - 1), max(each.end, each.start + 1))
         found["offered"][span] = 1
         best[span] = np.maximum(best[span], leads.get(number, -math.inf))
-    found["scored"], found["chosen"] = 1.0 * (best > -CLEAR_LEAD), 1.0 * (best > 0)
+    found["scored"], found["chosen"] = (best > -CLEAR_LEAD).astype(float), (best > 0).astype(float)
     found["lead"] = np.log1p(best.clip(0))
     found["certain"] = (best.clip(_CERTAIN) - _CERTAIN) / 4
     found["deficit"] = np.log1p(-best.clip(-CLEAR_LEAD, 0)) * found["scored"]

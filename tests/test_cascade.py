@@ -56,7 +56,7 @@ def byte_level_and_sentencepiece():
 
 def space_of(pipeline, sentence, tokenizers=()):
     screen = pipeline.engine.screen
-    ((_, graph, candidates, _),) = pipeline.engine.widened(8).propose([sentence])
+    ((_, graph, candidates, *_),) = pipeline.engine.widened(8).propose([sentence])
     members = [*map(Subwords, tokenizers)]
     return SearchSpace(
         sentence.words, graph, candidates, screen.prices.penalty, screen.words, 1, members
