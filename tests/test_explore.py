@@ -96,7 +96,7 @@ def test_a_large_lattice_is_pruned_and_says_so(ngram):
     cascade = ngram.cascade(LONG)
     assert "Pruned for display" in cascade.draw(arcs=3).dot
     assert "Pruned" not in cascade.draw(arcs=2000).dot
-    assert "freinds → friends" in cascade.draw(arcs=0).dot
+    assert "freinds →\\nfriends" in cascade.draw(arcs=0).dot
 
 
 @needs_dot

@@ -186,7 +186,10 @@ def _label(bundle: Sequence[Stroke]) -> list[str]:
         return [" ".join(_lines(each)) for each in bundle]
     # A no-break space keeps each entry on one line.
     entries = (" ".join(_lines(each)).replace(" ", "\xa0") for each in bundle)
-    return textwrap.wrap("\xa0| ".join(entries), 48, break_long_words=False, break_on_hyphens=False)
+    lines = textwrap.wrap(
+        "\xa0| ".join(entries), 48, break_long_words=False, break_on_hyphens=False
+    )
+    return [line.replace("\xa0", " ") for line in lines]
 
 
 def _lines(stroke: Stroke) -> list[str]:
