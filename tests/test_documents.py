@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import pytest
 from helpers import ROOT
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from pylatexenc.latexwalker import LatexWalker
@@ -217,6 +217,7 @@ def checked(pipeline, text, format):
 
 @settings(max_examples=300)
 @given(marked_up(MARKDOWN))
+@example("the \n    the ")
 def test_markdown_keeps_its_tree(ngram, text):
     assert markdown_tree(checked(ngram, text, "md")) == markdown_tree(text)
 

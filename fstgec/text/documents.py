@@ -23,6 +23,7 @@ from fstgec.text.tokens import Token, tokenize
 FORMATS = "txt", "md", "tex"
 _PLAIN_GAP = re.compile(r"\s*|[ \t]*[\r\n][\s>]*")
 _WRAP = re.compile(r"[\r\n]")
+_LINE_END = re.compile(r"[ \t]*(?:[\r\n]|\Z)")
 _MAX_PARSES = 200
 
 
@@ -86,6 +87,8 @@ class Document:
         }
         for at in wraps & {at - 1 for at in wraps}:
             seams = {side: tokens[side - 1].end for side in (at, at + 1)} | seams
+        if (last := len(tokens) - 1) in wraps and _LINE_END.match(self.text, tokens[last].end):
+            seams.setdefault(last, tokens[last - 1].end)
         return replace(
             sentence,
             tokens=(*tokens,),
