@@ -1,12 +1,15 @@
 """`fstgec train`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
 from fstgec.cli import options
 from fstgec.errors import InputError
+
+if TYPE_CHECKING:
+    from fstgec.formats.pairs import Pair
 
 app = Typer(help="Train a model.", no_args_is_help=True)
 Texts = Annotated[list[Path], Argument(help="Files of one untokenised sentence a line.")]
@@ -24,6 +27,15 @@ Rate = Annotated[float, Option(min=0, max=1, help="The highest learning rate.")]
 Rank = Annotated[int, Option(min=1, max=512, help="The rank of a new adapter.")]
 Int8 = Annotated[bool, Option("--int8", help="Faster and a little noisier, on a CPU without bf16.")]
 Dev = Annotated[Path | None, Option(help="Pairs whose loss is printed at the end.")]
+
+
+def read_data(
+    pairs: list[Path], dev: Path | None, tokenized: bool
+) -> "tuple[list[Pair], list[Pair]]":
+    """Return the pairs to train on and the dev pairs. A bad file so fails before torch loads."""
+    from fstgec.formats.pairs import read_pairs
+
+    return read_pairs(pairs, tokenized), read_pairs([dev], tokenized) if dev else []
 
 
 @app.command()
@@ -92,9 +104,7 @@ def tagger(
     device: options.Device = None,
 ) -> None:
     """An edit tagger: a LoRA adapter and a head on a RoBERTa model."""
-    from fstgec.formats.pairs import read_pairs
-
-    data, held = read_pairs(pairs, tokenized), read_pairs([dev], tokenized) if dev else []
+    data, held = read_data(pairs, dev, tokenized)
     from fstgec.train.loop import Schedule
     from fstgec.train.tagger import train_tagger
 
@@ -118,9 +128,7 @@ def nmt(
     device: options.Device = None,
 ) -> None:
     """A translation model from faulty to correct English: a LoRA adapter on an encoder-decoder."""
-    from fstgec.formats.pairs import read_pairs
-
-    data, held = read_pairs(pairs, tokenized), read_pairs([dev], tokenized) if dev else []
+    data, held = read_data(pairs, dev, tokenized)
     from fstgec.train.loop import Schedule
     from fstgec.train.nmt import train_nmt
 

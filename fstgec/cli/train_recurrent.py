@@ -6,7 +6,19 @@ from typing import Annotated
 from typer import Argument, Context, Option
 
 from fstgec.cli import options
-from fstgec.cli.train import BatchWords, Epochs, Folder, HoldOut, Output, Pairs, Rate, Texts, app
+from fstgec.cli.train import (
+    BatchWords,
+    Dev,
+    Epochs,
+    Folder,
+    HoldOut,
+    Output,
+    Pairs,
+    Rate,
+    Texts,
+    app,
+    read_data,
+)
 from fstgec.errors import InputError
 
 Vectors = Annotated[Path | None, Option(help="Word vectors to start from, as word2vec text.")]
@@ -52,11 +64,9 @@ def cnn(
     device: options.Device = None,
 ) -> None:
     """A convolutional classifier of sentences, for `detect --method cnn`."""
-    from fstgec.formats.pairs import read_pairs
-
     if static and not vectors:
         raise InputError("--static needs --vectors")
-    data, held = read_pairs(pairs, tokenized), read_pairs([dev], tokenized) if dev else []
+    data, held = read_data(pairs, dev, tokenized)
     from fstgec.train.detectors import train_cnn, with_tuning
     from fstgec.train.loop import Schedule
     from fstgec.train.recurrent import Run, read_vectors
@@ -82,9 +92,7 @@ def tag_writer(
     tokenized: options.Tokenized = False,
     device: options.Device = None,
 ) -> None:
-    from fstgec.formats.pairs import read_pairs
-
-    data, held = read_pairs(pairs, tokenized), read_pairs([dev], tokenized) if dev else []
+    data, held = read_data(pairs, dev, tokenized)
     from fstgec.train.detectors import sampled, train_tag_writer, with_tuning
     from fstgec.train.loop import Schedule
     from fstgec.train.recurrent import Run, read_vectors
@@ -116,7 +124,7 @@ def rnnsearch(
     output: Folder,
     vectors: Vectors = None,
     speller: Annotated[Path | None, Option(help="A folder from `train speller`.")] = None,
-    dev: Annotated[Path | None, Option(help="Pairs whose loss is printed at the end.")] = None,
+    dev: Dev = None,
     hidden: Hidden = 192,
     epochs: Epochs = 5,
     batch: BatchWords = 1000,
@@ -126,9 +134,7 @@ def rnnsearch(
     device: options.Device = None,
 ) -> None:
     """A recurrent corrector of words, with the config alone.toml beside it."""
-    from fstgec.formats.pairs import read_pairs
-
-    data, held = read_pairs(pairs, tokenized), read_pairs([dev], tokenized) if dev else []
+    data, held = read_data(pairs, dev, tokenized)
     from fstgec.train.loop import Schedule
     from fstgec.train.recurrent import Run, read_vectors
     from fstgec.train.rnnsearch import train_rnnsearch

@@ -66,12 +66,12 @@ class Job:
             yield ""
 
     def _record(self, line: str, number: int) -> dict[str, Any]:
-        try:
-            record = json.loads(line) if line.strip() else None
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"line {number} is not JSON: {error}") from None
         if not line.strip():
             return {}
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"line {number} is not JSON: {error}") from None
         if not isinstance(record, dict) or not isinstance(record.get(self.field), str):
             raise InputError(f'line {number} has no string "{self.field}"; see --field')
         if self.with_edits and "edits" in record:
